@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(fenceline VERSION 0.1.0 LANGUAGES CXX)
+
+option(FENCELINE_TESTS "Build the tests" OFF)
+option(FENCELINE_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/targets.cmake)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(Threads REQUIRED)
+
+add_subdirectory(platform)
+add_subdirectory(litmus)
+add_subdirectory(kernels)
+add_subdirectory(runners)
+add_subdirectory(reports)
+add_subdirectory(campaign)
+add_subdirectory(cli)
+
+if(FENCELINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,58 @@
+// What a runner can be asked to do. serve() offers it to the parent process as JSON lines.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "litmus/case.hpp"
+#include "litmus/observation.hpp"
+#include "litmus/target.hpp"
+
+namespace fenceline {
+
+inline constexpr std::uint32_t max_depth = 256;
+
+struct Inventory {
+  std::vector<DeviceInfo> devices;
+  std::string missing;  // why there are none, and what to install
+};
+
+struct Budget {
+  double seconds = 1;                   // for the whole case, compiling and timing included; unused with `rounds`
+  std::optional<std::uint64_t> rounds;  // exactly this many
+  std::optional<std::uint32_t> depth;   // only this depth, or the nearest that the case allows
+  std::uint64_t seed = 0;
+  std::vector<Trial> replay;  // if any: run only at these depths and knobs
+};
+
+// One part of what `fenceline emit` prints.
+struct Listing {
+  std::string title;
+  std::string text;
+};
+
+// Called between batches, several times a second, with the counts so far. Returning false ends the case early.
+using Progress = std::function<bool(const Observation&)>;
+
+// Any method may throw. After a throw from run(), or the status `error` or `timeout`, the process is not used again.
+class Service {
+ public:
+  virtual ~Service() = default;
+
+  [[nodiscard]] virtual Api api() const = 0;
+  virtual Inventory inventory() = 0;
+  // Once, before run(). The host, libraries and environment are added by serve().
+  virtual DeviceInfo open(std::size_t device) = 0;
+  virtual Observation run(const Case& source, const Budget& budget, const Progress& progress) = 0;
+  // Needs no device. An empty architecture is the API's default. Throws Unsupported.
+  virtual std::vector<Listing> emit(const Case& source, const std::string& architecture) = 0;
+};
+
+// The whole life of a runner; returns its exit status. Call it before any driver is loaded: it first moves the protocol
+// away from standard output, where drivers print.
+int serve(Service& service);
+
+}  // namespace fenceline

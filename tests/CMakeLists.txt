@@ -1,0 +1,11 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_subdirectory(platform)
+add_subdirectory(litmus)
+add_subdirectory(kernels)
+add_subdirectory(runners)
+add_subdirectory(reports)
+add_subdirectory(campaign)
+add_subdirectory(conformance)
+add_subdirectory(end_to_end)
