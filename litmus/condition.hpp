@@ -45,4 +45,7 @@ struct Condition {
 // `values` has one entry for each of the condition's observables.
 bool holds(const Expression& expression, std::span<const std::uint64_t> values);
 
+// As a test would write it. Empty for the default, a failed check.
+std::string exists_text(const Condition& condition);
+
 }  // namespace fenceline

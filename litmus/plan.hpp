@@ -27,7 +27,7 @@ struct Storage : Location {
   // Payloads. `initial` is a pattern if the payload is fresh, else a poison: an odd constant that no fill of the case
   // uses (patterns are even). It is put back before every batch only if `rearmed`: when it is fresh, when a constant
   // reaches it, when a check expects "initial", or when only one of two phases writes it. Otherwise the last batch's
-  // pattern is stale enough.
+  // pattern is stale enough. Where memory is reused, only fresh payloads are rearmed.
   Content initial;
   bool rearmed = false;
 
@@ -62,6 +62,8 @@ struct Action : Operands {
   // A record or wait whose other end is outside this step's graph. Otherwise, in a graph, the pair is an edge.
   bool external = false;
   PacketHeader header;  // HSA only
+
+  bool operator==(const Action&) const = default;
 };
 
 // In a kernel `write`, `check`, and payload `copy` and `fill` are spread over threads; `delay`, `join`, `trigger` and

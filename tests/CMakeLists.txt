@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(support)
 add_subdirectory(platform)
 add_subdirectory(litmus)
 add_subdirectory(kernels)

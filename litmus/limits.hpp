@@ -1,0 +1,35 @@
+// What no test may exceed. docs/language.md lists the same figures.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fenceline::limits {
+
+inline constexpr std::size_t file_bytes = std::size_t{1} << 20U;
+inline constexpr std::size_t nesting = 64;
+inline constexpr std::size_t name_length = 64;
+inline constexpr std::size_t axes = 32;
+inline constexpr std::size_t cases = 100'000;
+inline constexpr std::size_t expectations = 256;
+// Steps, locations and the like, summed over a test's cases. It bounds the time and memory that a small file can ask
+// for.
+inline constexpr std::size_t expanded_items = 2'500'000;
+
+inline constexpr std::size_t agents = 16;
+inline constexpr std::size_t locations = 256;
+inline constexpr std::size_t steps = 1'024;  // of an agent, nested ones included
+inline constexpr std::size_t comparisons = 256;
+inline constexpr std::size_t copy_chain = 256;
+inline constexpr std::uint64_t payload_bytes = std::uint64_t{1} << 30U;
+inline constexpr std::uint64_t batch_operations = 255;  // cuStreamBatchMemOp takes no more
+inline constexpr std::uint64_t blocks = 65'535;         // what every Vulkan device can dispatch
+inline constexpr std::uint64_t threads = 1'024;
+
+// One agent's work in one round, after repeats, so that no test can hang a GPU.
+inline constexpr std::uint64_t delay_ns = 1'000'000'000;
+inline constexpr std::uint64_t moved_bytes = std::uint64_t{16} << 30U;
+inline constexpr std::uint64_t queue_operations = 65'536;
+inline constexpr std::uint64_t operations = 1'000'000;
+
+}  // namespace fenceline::limits

@@ -1,0 +1,142 @@
+#include "litmus/lowering/settled.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <span>
+
+#include "litmus/lowering/draft.hpp"
+#include "litmus/rules/flow.hpp"
+
+namespace fenceline {
+namespace {
+
+// Which steps of one agent certainly see the effects of which. Hand-offs between agents are what is under test, so they
+// never count.
+class Ordering {
+ public:
+  Ordering(const Plan& plan, const Phase& phase, const Sites& sites) : plan_(plan), phase_(phase), sites_(sites) {}
+
+  [[nodiscard]] bool before(std::size_t first, std::size_t second) const {
+    const Site& a = sites_[first];
+    const Site& b = sites_[second];
+    if (a.agent != b.agent || first >= second) return false;
+    if (plan_.api == Api::cpu) return true;
+    if (!on_queue(a)) {
+      // A blocking copy may return before its DMA ends, and does not drain write-combining buffers.
+      return a->op != Op::copy && (b->op != Op::copy || !is_in(a, MemoryKind::host_write_combined));
+    }
+    // An asynchronous copy may read or write pageable memory as it is enqueued.
+    if (is_in(a, MemoryKind::pageable) || is_in(b, MemoryKind::pageable)) return false;
+    const std::vector<Action>& actions = phase_.actors[a.agent].actions;
+    if (a.top < b.top) return in_queue_order(std::span(actions).subspan(a.top, b.top - a.top + 1));
+    const auto weak_join = [](const Site& site) { return site->op == Op::join && site->scope < Scope::device; };
+    const Action& both = actions[a.top];
+    return std::none_of(&a, &b, weak_join) && (both.repeat == 1 || pairs(both, both));
+  }
+
+  // Whether the harness sees what the step wrote, and the step sees what the harness armed.
+  [[nodiscard]] bool is_coherent(std::size_t index) const {
+    const Site& site = sites_[index];
+    const Action& top = phase_.actors[site.agent].actions[site.top];
+    if (plan_.api == Api::cpu) return true;
+    if (!on_queue(site) || top.op == Op::callback) return !is_in(site, MemoryKind::host_noncoherent);
+    if (plan_.api != Api::hsa || site->op != Op::copy) return true;
+    return top.engine == Engine::dma || top.header.acquire == Scope::system;
+  }
+
+ private:
+  [[nodiscard]] bool on_queue(const Site& site) const { return phase_.actors[site.agent].on == AgentKind::queue; }
+
+  [[nodiscard]] bool is_in(const Site& site, MemoryKind kind) const {
+    return plan_.memory[site->location].kind == kind ||
+           (site->source != no_index && plan_.memory[site->source].kind == kind);
+  }
+
+  // With no help from the steps between them.
+  [[nodiscard]] bool pairs(const Action& first, const Action& second) const {
+    if (plan_.api != Api::cuda && (first.op == Op::callback || second.op == Op::callback)) return false;
+    if (plan_.api != Api::hsa) return plan_.api != Api::vulkan && !second.overlap;
+    return first.engine != Engine::dma && second.engine != Engine::dma && first.header.release >= Scope::device &&
+           second.header.barrier && second.header.acquire >= Scope::device;
+  }
+
+  [[nodiscard]] bool in_queue_order(std::span<const Action> run) const {
+    const auto is_memory_barrier = [](const Action& action) {
+      return action.op == Op::barrier && action.scope != Scope::none;
+    };
+    if (plan_.api == Api::vulkan) return std::ranges::any_of(run, is_memory_barrier);
+    return pairs(run.front(), run.back()) && std::ranges::none_of(run.subspan(1), &Action::overlap);
+  }
+
+  const Plan& plan_;
+  const Phase& phase_;
+  const Sites& sites_;
+};
+
+// What is certain about one slice.
+class Certainty {
+ public:
+  Certainty(const Plan& plan, const Sites& sites, const Ordering& ordering, Flow& flow)
+      : plan_(plan), sites_(sites), ordering_(ordering), flow_(flow) {}
+
+  // What the location holds after these, its first, writers.
+  std::optional<Content> after(std::size_t location, std::span<const std::size_t> writers) {
+    if (writers.empty()) {
+      return plan_.memory[location].fresh ? std::optional(plan_.memory[location].initial) : std::nullopt;
+    }
+    const std::size_t last = writers.back();
+    const auto is_overwritten = [&](std::size_t writer) { return writer == last || ordering_.before(writer, last); };
+    if (!std::ranges::all_of(writers, is_overwritten) || !is_certain(last)) return std::nullopt;
+    return flow_.left_by(last).content;
+  }
+
+ private:
+  bool is_certain(std::size_t writer) {
+    if (!ordering_.is_coherent(writer)) return false;
+    const Site& site = sites_[writer];
+    if (site->op != Op::copy) return true;
+    const std::vector<std::size_t>& sources = flow_.writers(site->source);
+    const auto later = std::ranges::lower_bound(sources, writer);
+    const auto comes_after = [&](std::size_t other) {
+      return ordering_.before(writer, other) && (!share_step(site, sites_[other]) || site.parent->repeat == 1);
+    };
+    const auto comes_before = [&](std::size_t other) { return ordering_.before(other, writer); };
+    return std::all_of(sources.begin(), later, comes_before) && std::all_of(later, sources.end(), comes_after) &&
+           after(site->source, {sources.begin(), later}) == flow_.left_by(writer).content;
+  }
+
+  const Plan& plan_;
+  const Sites& sites_;
+  const Ordering& ordering_;
+  Flow& flow_;
+};
+
+}  // namespace
+
+void settle(Plan& plan, const Case& source, const std::vector<Sites>& phases) {
+  const Origins origins(source);
+  const std::vector<Slice> slices = slices_of(source, phases);
+  for (std::size_t index = 0; index < phases.size(); ++index) {
+    const Sites& sites = phases[index];
+    Phase& phase = plan.phases[index];
+    const Ordering ordering(plan, phase, sites);
+    std::map<std::size_t, std::vector<Segment>> checked;
+    for (const Site& site : sites) {
+      if (site->op == Op::check) checked[site->location];
+    }
+    for (const Slice& slice : slices) {
+      Flow flow(source, sites, origins, slice);
+      Certainty certainty(plan, sites, ordering, flow);
+      for (auto& [location, segments] : checked) {
+        if (slice.first_word + slice.words > source.memory[location].bytes / 4) continue;
+        if (const auto content = certainty.after(location, flow.writers(location))) append(segments, slice, *content);
+      }
+    }
+    for (auto& [location, segments] : checked) {
+      if (!segments.empty()) phase.settled.push_back({location, std::move(segments)});
+    }
+  }
+}
+
+}  // namespace fenceline

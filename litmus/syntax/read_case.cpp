@@ -1,0 +1,147 @@
+#include "litmus/syntax/read_case.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "litmus/limits.hpp"
+#include "litmus/rules/rules.hpp"
+#include "litmus/syntax/axes.hpp"
+#include "litmus/syntax/read_condition.hpp"
+#include "litmus/syntax/read_steps.hpp"
+
+namespace fenceline {
+namespace {
+
+std::vector<Field> limited_members(const Field& object, std::size_t limit, std::string_view what) {
+  std::vector<Field> members = object.members();
+  if (members.size() > limit) {
+    members[limit].fail_at_key(fmt::format("the test passes the limit of {} {}", limit, what), "split the test");
+  }
+  return members;
+}
+
+void read_payload(const Object& object, const Field& bytes, Location& location) {
+  location.is_payload = true;
+  location.bytes = bytes.size();
+  if (location.bytes == 0) bytes.fail("a size of zero", "a payload has at least 4 bytes");
+  if (const auto width = object.find("width")) {
+    width->fail_at_key(R"(a location has "bytes" or "width", not both)",
+                       R"(keep "bytes" for a payload, or "width" for a cell)");
+  }
+  if (location.kind == MemoryKind::signal) {
+    object.nearest("kind").fail("signal memory holds a cell, not a payload", R"(use "host", or remove "bytes")");
+  }
+  if (const auto init = object.find("init")) {
+    const std::string state = lower_case(init->node().text);
+    if (state != "fresh" && state != "stale") init->fail_unknown("state of a payload", state, {"fresh", "stale"});
+    location.fresh = state == "fresh";
+  }
+}
+
+void read_cell(const Object& object, Location& location) {
+  if (const auto width = object.find("width")) {
+    const std::uint64_t bits = width->number();
+    if (bits != 32 && bits != 64) width->fail(fmt::format("a cell cannot have {} bits", bits), "use 32 or 64");
+    location.bytes = bits / 8;
+  }
+  if (const auto init = object.find("init")) {
+    if (lower_case(init->node().text) == "fresh") {
+      init->fail("only a payload can start fresh", "give the location \"bytes\", or start the cell at a number");
+    }
+    location.init = read_constant(*init, location.bytes);
+  }
+}
+
+Location read_location(const Field& field) {
+  const Object object(field);
+  object.allow_only({"kind", "bytes", "width", "init"}, "a location");
+  Location location{field.key_as_name()};
+  location.kind = object.need("kind", "device, host, signal or another kind").choice<MemoryKind>("kind of memory");
+  if (const auto bytes = object.find("bytes")) {
+    read_payload(object, *bytes, location);
+  } else {
+    read_cell(object, location);
+  }
+  return location;
+}
+
+Place read_place(const Field& field) {
+  const Object object(field);
+  object.allow_only({"block", "warp"}, "\"place\"");
+  Place place;
+  if (const auto block = object.find("block"))
+    place.block = static_cast<std::uint32_t>(block->number(0, limits::blocks));
+  if (const auto warp = object.find("warp")) place.warp = static_cast<std::uint32_t>(warp->number(0, limits::threads));
+  return place;
+}
+
+Agent read_role(const Field& field, const std::vector<Agent>& earlier) {
+  const Object object(field);
+  Agent agent;
+  agent.name = field.key_as_name();
+  if (!object.find("on")) object.allow_only({"on", "steps", "kind", "submit", "update_by", "place"}, "an agent");
+  agent.on = object.need("on", "queue, host or thread").choice<AgentKind>("kind of agent");
+  if (agent.on == AgentKind::queue) object.allow_only({"on", "steps", "kind", "submit", "update_by"}, "a queue");
+  if (agent.on == AgentKind::host) object.allow_only({"on", "steps"}, "a host");
+  if (agent.on == AgentKind::thread) object.allow_only({"on", "steps", "place"}, "a thread");
+
+  if (const auto kind = object.find("kind")) agent.kind = kind->choice<QueueKind>("kind of queue");
+  if (const auto submit = object.find("submit")) agent.submit = submit->choice<Submit>("way to submit");
+  if (const auto update = object.find("update_by")) agent.update_by = update->choice<UpdateBy>("way to update");
+  if (const auto place = object.find("place")) agent.place = read_place(*place);
+  if (agent.kind == QueueKind::default_stream && std::ranges::count(earlier, agent.kind, &Agent::kind) > 0) {
+    object.nearest("kind").fail("there is only one default queue", "merge the two agents, or make one \"blocking\"");
+  }
+  return agent;
+}
+
+Reuse read_reuse(const Field& field) {
+  Reuse reuse{.memory = false, .graphs = false, .kernels = false};
+  for (const Field& item : field.items()) {
+    const std::string what = lower_case(item.string());
+    if (what == "memory") {
+      reuse.memory = true;
+    } else if (what == "graphs") {
+      reuse.graphs = true;
+    } else if (what == "kernels") {
+      reuse.kernels = true;
+    } else {
+      item.fail_unknown("thing to reuse", item.string(), {"memory", "graphs", "kernels"});
+    }
+  }
+  return reuse;
+}
+
+}  // namespace
+
+Case read_case(const Object& test) {
+  Case result;
+  if (const auto apis = test.find("apis")) result.apis = read_apis(*apis);
+  if (const auto reuse = test.find("reuse")) result.reuse = read_reuse(*reuse);
+  if (const auto memory = test.find("memory")) {
+    const std::vector<Field> fields = limited_members(*memory, limits::locations, "locations");
+    result.memory.reserve(fields.size());
+    for (const Field& field : fields) result.memory.push_back(read_location(field));
+  }
+
+  const Field agents = test.need("agents", "the queues, hosts and threads that run the steps");
+  const std::vector<Field> fields = limited_members(agents, limits::agents, "agents");
+  if (fields.empty()) agents.fail("the test has no agent", R"(add one: "cpu": {"on": "host", "steps": [...]})");
+  result.agents.reserve(fields.size());
+  for (const Field& field : fields) result.agents.push_back(read_role(field, result.agents));
+
+  StepReader reader(result);
+  for (std::size_t i = 0; i < fields.size(); ++i) reader.read_agent(i, Object(fields[i]).need("steps", "a list"));
+  if (const auto exists = test.find("exists")) result.exists = read_condition(*exists, result);
+
+  try {
+    validate(result);
+  } catch (const Mistake& mistake) {
+    const Object& source = mistake.step == nullptr ? test : reader.source_of(*mistake.step);
+    source.nearest(mistake.key).fail(mistake.what(), mistake.help);
+  }
+  return result;
+}
+
+}  // namespace fenceline

@@ -1,0 +1,87 @@
+#include "litmus/syntax/read_options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "litmus/limits.hpp"
+#include "litmus/syntax/axes.hpp"
+#include "litmus/syntax/grammar.hpp"
+
+namespace fenceline {
+namespace {
+
+template <typename Enum>
+Enum read_among(const Field& field, const std::vector<Enum>& allowed, std::string_view what, std::string_view user) {
+  const auto value = parse_name<Enum>(field.string());
+  if (!value) field.fail_unknown(what, field.string(), Field::names_of(allowed));
+  if (std::ranges::find(allowed, *value) != allowed.end()) return *value;
+  field.fail(fmt::format("{} cannot have the {} {}", in_quotes(user), what, in_quotes(field.string())),
+             "use " + one_of(Field::names_of(allowed)));
+}
+
+std::uint32_t read_count(const Field& field, std::uint64_t most) {
+  return static_cast<std::uint32_t>(field.number(1, most));
+}
+
+void read_repeat(const Field& field, Step& step) {
+  step.repeat = read_count(field, limits::operations);
+  if (step.repeat == 1) return;
+  if (step.op == Op::record) field.fail("an event is recorded once in a round", "give each record its own event");
+  if (step.op == Op::join) field.fail("a kernel has at most one join", "remove \"repeat\"");
+  if (step.op == Op::submit) field.fail("a step is submitted once in a round", "use \"count\" to submit several steps");
+}
+
+void read_api_keys(const Object& object, Step& step) {
+  if (const auto field = object.find("hsa")) {
+    const Object hsa(*field);
+    hsa.allow_only({"acquire", "release", "barrier"}, "\"hsa\"");
+    const std::vector<Scope> scopes = scopes_of(Op::barrier);
+    if (const auto scope = hsa.find("acquire")) step.hsa_acquire = read_among(*scope, scopes, "scope", "acquire");
+    if (const auto scope = hsa.find("release")) step.hsa_release = read_among(*scope, scopes, "scope", "release");
+    if (const auto bit = hsa.find("barrier")) step.hsa_barrier = bit->boolean();
+  }
+  if (const auto field = object.find("vulkan")) {
+    const Object vulkan(*field);
+    vulkan.allow_only({"via"}, "\"vulkan\"");
+    if (const auto via = vulkan.find("via")) step.vulkan_via = via->choice<VulkanVia>("\"via\"");
+  }
+  if (const auto field = object.find("cuda")) {
+    const Object cuda(*field);
+    cuda.allow_only({"no_memory_barrier"}, "\"cuda\"");
+    if (const auto flag = cuda.find("no_memory_barrier")) step.cuda_no_memory_barrier = flag->boolean();
+  }
+}
+
+}  // namespace
+
+void read_options(const Object& object, Step& step) {
+  const Op op = step.op;
+  step.order = default_order(op);
+  if (const auto field = object.find("order")) step.order = read_among(*field, orders_of(op), "order", name_of(op));
+  if (const auto field = object.find(scope_key(op)))
+    step.scope = read_among(*field, scopes_of(op), "scope", name_of(op));
+  if (const auto field = object.find("compare")) step.compare = field->choice<Compare>("comparison");
+  if (const auto field = object.find("kind")) step.rmw = field->choice<RmwKind>("kind of rmw");
+  if (const auto field = object.find("engine")) step.engine = field->choice<Engine>("engine");
+  if (const auto field = object.find("repeat")) read_repeat(*field, step);
+  if (const auto field = object.find("blocks")) step.blocks = read_count(*field, limits::blocks);
+  if (const auto field = object.find("threads")) step.threads = read_count(*field, limits::threads);
+  if (const auto field = object.find("count")) step.count = read_count(*field, limits::steps);
+  if (const auto field = object.find("overlap")) step.overlap = field->boolean();
+  if (const auto field = object.find("apis")) step.apis = read_apis(*field);
+  if (op == Op::delay) step.ns = object.need("ns", "how long, in nanoseconds").number(0, limits::delay_ns);
+
+  if (const auto field = object.find("tag")) {
+    step.tag = field->name();
+    if (lower_case(step.tag) == "initial") {
+      field->fail("\"initial\" stands for what a payload starts with", "choose another tag");
+    }
+  }
+  if (const auto field = object.find("expect")) {
+    step.expect = lower_case(field->name()) == "initial" ? "initial" : field->name();
+  }
+  read_api_keys(object, step);
+}
+
+}  // namespace fenceline

@@ -1,0 +1,12 @@
+// The fields of a step that name nothing else in the test.
+#pragma once
+
+#include "litmus/case.hpp"
+#include "litmus/syntax/field.hpp"
+
+namespace fenceline {
+
+// `step` has its op, and `object` only keys that the op takes.
+void read_options(const Object& object, Step& step);
+
+}  // namespace fenceline

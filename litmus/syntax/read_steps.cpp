@@ -1,0 +1,219 @@
+#include "litmus/syntax/read_steps.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "litmus/limits.hpp"
+#include "litmus/sites.hpp"
+#include "litmus/syntax/read_options.hpp"
+
+namespace fenceline {
+namespace {
+
+std::size_t intern(std::vector<std::string>& names, const std::string& name) {
+  const auto index = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+  if (index == names.size()) names.push_back(name);
+  return index;
+}
+
+Op read_op(const Object& object, Owner owner) {
+  const std::vector<Op>& allowed = ops_of(owner);
+  const Field field = object.need("op", "what the step does");
+  const auto op = parse_name<Op>(field.string());
+  if (!op) field.fail_unknown("op", field.string(), Field::names_of(allowed));
+  if (std::ranges::find(allowed, *op) != allowed.end()) return *op;
+  const bool needs_kernel = owner == Owner::queue && std::ranges::count(ops_of(Owner::kernel), *op) > 0;
+  field.fail(fmt::format("{} is not a step of a {}", in_quotes(name_of(*op)), owner_name(owner)),
+             needs_kernel ? R"(put it in a kernel: {"op": "kernel", "steps": [...]})"
+                          : "use " + one_of(Field::names_of(allowed)));
+}
+
+void read_range(const Object& object, const Location& to, const Location& from, Step& step) {
+  if (const auto field = object.find("offset")) step.offset = field->size();
+  const Location& smaller = from.bytes < to.bytes ? from : to;
+  const std::string extent = fmt::format("{}, which has {} bytes", in_quotes(smaller.name), smaller.bytes);
+  if (step.offset >= smaller.bytes) {
+    object.nearest("offset").fail(fmt::format("offset {} is outside {}", step.offset, extent), "use a smaller offset");
+  }
+  step.bytes = smaller.bytes - step.offset;
+  const auto field = object.find("bytes");
+  if (!field && from.bytes != to.bytes) {
+    object.nearest("to").fail(fmt::format("{} and {} differ in size", in_quotes(from.name), in_quotes(to.name)),
+                              "say how much to copy with \"bytes\"");
+  }
+  if (!field) return;
+  const std::uint64_t bytes = field->size();
+  if (bytes == 0) field->fail("a size of zero", "use at least 4 bytes, or leave \"bytes\" out to go to the end");
+  if (bytes > step.bytes) {
+    field->fail(fmt::format("{} bytes from offset {} pass the end of {}", bytes, step.offset, extent),
+                fmt::format("use at most {}", step.bytes));
+  }
+  step.bytes = bytes;
+}
+
+}  // namespace
+
+std::uint64_t read_constant(const Field& field, std::uint64_t bytes) {
+  const std::uint64_t number = field.number();
+  if (bytes == 8 || number <= UINT32_MAX) return number;
+  field.fail(fmt::format("{} does not fit in 32 bits", number), "use a smaller value, or a cell with \"width\": 64");
+}
+
+void StepReader::read_agent(std::size_t agent, const Field& steps) {
+  agent_ = agent;
+  case_.agents[agent].steps = read_list(steps, owner_of(case_.agents[agent].on));
+}
+
+const Object& StepReader::source_of(const Step& step) const {
+  std::size_t visited = 0;
+  std::size_t index = no_index;
+  for_each_step(case_, [&](const Step& other) {
+    if (&other == &step) index = visited;
+    ++visited;
+  });
+  return sources_.at(index);
+}
+
+std::vector<Step> StepReader::read_list(const Field& list, Owner owner) {
+  if (!list.is_substituted()) list.require(Node::Type::list);
+  const std::vector<Field> items = list.items();
+  if (items.size() > limits::steps) {
+    items[limits::steps].fail(fmt::format("the agent passes the limit of {} steps", limits::steps), "use \"repeat\"");
+  }
+  std::vector<Step> steps;
+  steps.reserve(items.size());
+  for (const Field& item : items) steps.push_back(read_step(item, owner));
+  return steps;
+}
+
+Step StepReader::read_step(const Field& field, Owner owner) {
+  const Object object(field);
+  const Op op = read_op(object, owner);
+  Step step = read_state(object, op, owner);
+  if (const auto update = object.find("update")) {
+    const Object updated(field, update);
+    for (const char* key : {"op", "event", "queue", "count", "repeat", "update"}) {
+      if (const Node* member = update->node().member(key)) {
+        update->child(*member).fail_at_key(fmt::format("an update cannot change \"{}\"", key),
+                                           "both states must have one shape; use an axis to vary it");
+      }
+    }
+    update->spend(1);
+    step.updated.push_back(read_state(updated, op, owner));
+  }
+  return step;
+}
+
+Step StepReader::read_state(const Object& object, Op op, Owner owner) {
+  sources_.push_back(object);
+  object.allow_only(keys_of(op, owner), fmt::format("a {}'s \"{}\"", owner_name(owner), name_of(op)));
+  Step step;
+  step.op = op;
+  read_options(object, step);
+  read_locations(object, owner, step);
+  read_values(object, owner, step);
+  read_links(object, step);
+  if (const auto steps = object.find("steps")) step.steps = read_list(*steps, owner_of(op));
+  if (op == Op::batch && step.steps.empty()) {
+    object.nearest("steps").fail("the batch is empty", "give it \"steps\": write_value, wait_value or barrier");
+  }
+  return step;
+}
+
+std::size_t StepReader::read_location(const Field& field, Op op, Owner owner) const {
+  const std::size_t index = find_named(case_.memory, field.string(), field, "location");
+  const Location& location = case_.memory[index];
+  const bool needs_payload = op == Op::write || op == Op::check;
+  const bool takes_either = op == Op::copy || op == Op::fill || op == Op::flush || op == Op::invalidate;
+  if (!takes_either && location.is_payload != needs_payload) {
+    field.fail(fmt::format("\"{}\" needs a {}, and {} is a {}", name_of(op), needs_payload ? "payload" : "cell",
+                           in_quotes(location.name), needs_payload ? "cell" : "payload"),
+               "a location with \"bytes\" is a payload, for write and check; one without is a cell");
+  }
+  if ((owner == Owner::host || owner == Owner::callback) && op != Op::copy && location.kind == MemoryKind::device) {
+    field.fail(fmt::format("a {} cannot touch {}, which is device memory", owner_name(owner), in_quotes(location.name)),
+               "make it \"host\" memory, or copy it there first");
+  }
+  return index;
+}
+
+void StepReader::read_locations(const Object& object, Owner owner, Step& step) const {
+  const std::string_view key = location_key(step.op);
+  if (key.empty()) return;
+  step.location = read_location(object.need(key, "a location of \"memory\""), step.op, owner);
+  const Location& to = case_.memory[step.location];
+  if (step.op == Op::copy) {
+    const Field field = object.need("from", "a location of \"memory\"");
+    step.source = read_location(field, step.op, owner);
+    const Location& from = case_.memory[step.source];
+    if (step.source == step.location) field.fail(in_quotes(to.name) + " is copied onto itself", "use two locations");
+    if (from.is_payload != to.is_payload || (!to.is_payload && from.bytes != to.bytes)) {
+      field.fail(fmt::format("{} cannot be copied to {}", in_quotes(from.name), in_quotes(to.name)),
+                 "copy a payload to a payload, or a cell to a cell of the same width");
+    }
+  }
+  if (to.is_payload) return read_range(object, to, step.op == Op::copy ? case_.memory[step.source] : to, step);
+  step.bytes = to.bytes;
+  for (const char* payload_key : {"offset", "bytes", "tag", "expect"}) {
+    if (const auto field = object.find(payload_key)) {
+      field->fail_at_key(fmt::format("\"{}\" is for payloads, and {} is a cell", payload_key, in_quotes(to.name)),
+                         "remove the key");
+    }
+  }
+}
+
+Value StepReader::read_value(const Field& field, Owner owner, const Step& step) const {
+  const Location& location = case_.memory[step.location];
+  const std::string& text = field.node().text;
+  if (!field.is(Node::Type::string) || text.empty() || text[0] <= '9') {
+    return {Value::Kind::number, read_constant(field, location.is_payload ? 4 : location.bytes)};
+  }
+  if (lower_case(text) == "round") {
+    if (case_.reuse.memory) return {Value::Kind::round};
+    field.fail("\"round\" needs memory that lasts from round to round",
+               R"(add "reuse": ["memory", "graphs", "kernels"] to the test)");
+  }
+  if (owner == Owner::queue || owner == Owner::batch) {
+    field.fail(fmt::format("{} is not a number, and a {} has no registers", in_quotes(text), owner_name(owner)),
+               "use a number or \"round\"");
+  }
+  const std::vector<std::string>& registers = case_.agents[agent_].registers;
+  const auto found = std::ranges::find(registers, text);
+  if (found != registers.end()) return {Value::Kind::reg, static_cast<std::uint64_t>(found - registers.begin())};
+  std::vector<std::string_view> known(registers.begin(), registers.end());
+  known.emplace_back("round");
+  field.fail(fmt::format("register {} is used before it is loaded", in_quotes(text)),
+             closest(text, known) ? suggestion(text, known) : "load it first, with \"into\"");
+}
+
+void StepReader::read_values(const Object& object, Owner owner, Step& step) {
+  if (const auto field = object.find("value")) step.value = read_value(*field, owner, step);
+  if (step.rmw == RmwKind::cas) {
+    step.expected = read_value(object.need("expected", "what the cell must hold for the swap"), owner, step);
+  } else if (const auto field = object.find("expected")) {
+    field->fail_at_key("only a compare-and-swap has \"expected\"", R"(add "kind": "cas", or remove the key)");
+  }
+  if (const auto field = step.op == Op::load ? object.need("into", "a register") : object.find("into")) {
+    if (lower_case(field->name()) == "round") field->fail("\"round\" is the round's number", "choose another name");
+    step.into = intern(case_.agents[agent_].registers, field->name());
+  }
+}
+
+void StepReader::read_links(const Object& object, Step& step) {
+  if (step.op == Op::sync && object.find("queue").has_value() == object.find("event").has_value()) {
+    object.nearest("event").fail("a sync waits for one queue or one event", R"(give it either "queue" or "event")");
+  }
+  const bool needs_event = step.op == Op::record || step.op == Op::wait;
+  if (const auto field = needs_event ? object.need("event", "a name") : object.find("event")) {
+    step.event = intern(case_.events, field->name());
+  }
+  if (const auto field = step.op == Op::submit ? object.need("queue", "an agent's name") : object.find("queue")) {
+    step.queue = find_named(case_.agents, field->string(), *field, "queue");
+    if (case_.agents[step.queue].on != AgentKind::queue) {
+      field->fail(in_quotes(field->string()) + " is not a queue", R"(name an agent with "on": "queue")");
+    }
+  }
+}
+
+}  // namespace fenceline

@@ -1,0 +1,144 @@
+// A case as JSON. Reports of different releases are matched by the hash of this form, so a new key must be left out
+// wherever it has its default, and no key that is here may change.
+#include <nlohmann/json.hpp>
+
+#include "litmus/sha256.hpp"
+#include "litmus/syntax/grammar.hpp"
+#include "litmus/test.hpp"
+
+namespace fenceline {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Enum>
+void put_unless(Json& object, std::string_view key, Enum value, Enum by_default) {
+  if (value != by_default) object[std::string(key)] = name_of(value);
+}
+
+void put_apis(Json& object, const std::vector<Api>& apis) {
+  for (const Api api : apis) object["apis"].push_back(name_of(api));
+}
+
+Json value_json(const Value& value, const Agent& agent) {
+  if (value.kind == Value::Kind::number) return value.number;
+  return value.kind == Value::Kind::round ? "round" : agent.registers[value.number];
+}
+
+void put_operands(Json& json, const Step& step, const Agent& agent, const Case& source) {
+  if (step.source != no_index) json["from"] = source.memory[step.source].name;
+  if (step.location != no_index) {
+    const Location& location = source.memory[step.location];
+    json[std::string(location_key(step.op))] = location.name;
+    if (step.offset != 0) json["offset"] = step.offset;
+    const bool sizes_differ = step.source != no_index && source.memory[step.source].bytes != location.bytes;
+    if (sizes_differ || step.offset + step.bytes != location.bytes) json["bytes"] = step.bytes;
+  }
+  if (!step.tag.empty()) json["tag"] = step.tag;
+  if (!step.expect.empty()) json["expect"] = step.expect;
+  if (step.value != Value{}) json["value"] = value_json(step.value, agent);
+  if (step.rmw == RmwKind::cas) json["expected"] = value_json(step.expected, agent);
+  if (step.into != no_index) json["into"] = agent.registers[step.into];
+  if (step.event != no_index) json["event"] = source.events[step.event];
+  if (step.queue != no_index) json["queue"] = source.agents[step.queue].name;
+}
+
+void put_options(Json& json, const Step& step) {
+  put_unless(json, "kind", step.rmw, RmwKind::add);
+  put_unless(json, "compare", step.compare, Compare::geq);
+  put_unless(json, "order", step.order, default_order(step.op));
+  put_unless(json, scope_key(step.op), step.scope, Scope::system);
+  put_unless(json, "engine", step.engine, Engine::automatic);
+  if (step.op == Op::delay) json["ns"] = step.ns;
+  if (step.blocks != 0) json["blocks"] = step.blocks;
+  if (step.threads != 0) json["threads"] = step.threads;
+  if (step.overlap) json["overlap"] = true;
+  if (step.count != 0) json["count"] = step.count;
+  if (step.repeat != 1) json["repeat"] = step.repeat;
+  if (step.hsa_acquire) json["hsa"]["acquire"] = name_of(*step.hsa_acquire);
+  if (step.hsa_release) json["hsa"]["release"] = name_of(*step.hsa_release);
+  if (step.hsa_barrier) json["hsa"]["barrier"] = *step.hsa_barrier;
+  if (step.vulkan_via) json["vulkan"]["via"] = name_of(*step.vulkan_via);
+  if (step.cuda_no_memory_barrier) json["cuda"]["no_memory_barrier"] = true;
+  put_apis(json, step.apis);
+}
+
+// The members that turn `before` into `after`.
+Json update_json(const Json& before, const Json& after) {
+  Json update = Json::object();
+  for (const auto& [key, value] : after.items()) {
+    if (!before.contains(key) || before[key] != value) update[key] = value;
+  }
+  for (const auto& member : before.items()) {
+    if (!after.contains(member.key())) update[member.key()] = nullptr;
+  }
+  return update;
+}
+
+Json step_json(const Step& step, const Agent& agent, const Case& source) {
+  Json json{{"op", name_of(step.op)}};
+  put_operands(json, step, agent, source);
+  put_options(json, step);
+  for (const Step& inner : step.steps) json["steps"].push_back(step_json(inner, agent, source));
+  if (!step.updated.empty()) {
+    Json update = update_json(json, step_json(step.updated[0], agent, source));
+    json["update"] = std::move(update);
+  }
+  return json;
+}
+
+Json location_json(const Location& location) {
+  Json json{{"kind", name_of(location.kind)}};
+  if (location.is_payload) json["bytes"] = location.bytes;
+  if (!location.is_payload && location.bytes == 8) json["width"] = 64;
+  if (location.fresh) json["init"] = "fresh";
+  if (location.init != 0) json["init"] = location.init;
+  return json;
+}
+
+Json agent_json(const Agent& agent, const Case& source) {
+  Json json{{"on", name_of(agent.on)}};
+  put_unless(json, "kind", agent.kind, QueueKind::independent);
+  put_unless(json, "submit", agent.submit, Submit::eager);
+  put_unless(json, "update_by", agent.update_by, UpdateBy::node);
+  if (agent.place.block) json["place"]["block"] = *agent.place.block;
+  if (agent.place.warp) json["place"]["warp"] = *agent.place.warp;
+  json["steps"] = Json::array();
+  for (const Step& step : agent.steps) json["steps"].push_back(step_json(step, agent, source));
+  return json;
+}
+
+void put_body(Json& json, const Case& source) {
+  put_apis(json, source.apis);
+  if (source.reuse != Reuse{}) {
+    Json& reuse = json["reuse"] = Json::array();
+    if (source.reuse.memory) reuse.push_back("memory");
+    if (source.reuse.graphs) reuse.push_back("graphs");
+    if (source.reuse.kernels) reuse.push_back("kernels");
+  }
+  for (const Location& location : source.memory) json["memory"][location.name] = location_json(location);
+  for (const Agent& agent : source.agents) json["agents"][agent.name] = agent_json(agent, source);
+  if (source.exists.kind != Condition::Kind::failed_check) json["exists"] = exists_text(source.exists);
+}
+
+}  // namespace
+
+std::string to_test_json(const Case& source) {
+  Json json{{"schema", test_schema}, {"name", source.test.empty() ? "case" : source.test}};
+  put_body(json, source);
+  return json.dump();
+}
+
+std::string case_sha256(const Case& source) {
+  Json json = Json::object();
+  put_body(json, source);
+  // Sorting the keys forgets the order of the agents, but queues are submitted in it.
+  Json queues = Json::array();
+  for (const Agent& agent : source.agents) {
+    if (agent.on == AgentKind::queue) queues.push_back(agent.name);
+  }
+  if (queues.size() > 1) json["queue_order"] = std::move(queues);
+  return sha256(nlohmann::json(json).dump());
+}
+
+}  // namespace fenceline

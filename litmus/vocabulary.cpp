@@ -1,0 +1,101 @@
+#include "litmus/vocabulary.hpp"
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <utility>
+
+#include "litmus/text.hpp"
+
+namespace fenceline {
+namespace {
+
+template <typename... Text>
+constexpr auto list(Text... text) {
+  return std::array<std::string_view, sizeof...(Text)>{text...};
+}
+
+// Each in the order of its enumeration.
+constexpr auto spellings(Api) { return list("cuda", "hip", "hsa", "vulkan", "cpu"); }
+constexpr auto spellings(MemoryKind) {
+  return list("device", "host", "host_noncoherent", "host_write_combined", "registered", "pageable", "managed",
+              "signal");
+}
+constexpr auto spellings(AgentKind) { return list("queue", "host", "thread"); }
+constexpr auto spellings(QueueKind) { return list("independent", "blocking", "default", "copy"); }
+constexpr auto spellings(Submit) { return list("eager", "capture", "graph"); }
+constexpr auto spellings(UpdateBy) { return list("node", "graph"); }
+constexpr auto spellings(Op) {
+  return list("kernel", "copy", "fill", "barrier", "write_value", "wait_value", "batch", "record", "wait", "callback",
+              "write", "check", "store", "load", "rmw", "await", "fence", "delay", "join", "trigger", "await_previous",
+              "sync", "submit", "flush", "invalidate");
+}
+constexpr auto spellings(Order) { return list("plain", "relaxed", "acquire", "release", "acq_rel", "seq_cst"); }
+constexpr auto spellings(Scope) { return list("none", "warp", "block", "device", "system"); }
+constexpr auto spellings(Compare) { return list("geq", "eq", "and", "nor"); }
+constexpr auto spellings(RmwKind) { return list("add", "sub", "exchange", "cas"); }
+constexpr auto spellings(Engine) { return list("auto", "kernel", "dma"); }
+constexpr auto spellings(VulkanVia) { return list("timeline", "marker", "update"); }
+constexpr auto spellings(Contract) { return list("forbidden", "unspecified", "allowed", "unknown"); }
+
+static_assert(spellings(Op{}).size() == static_cast<std::size_t>(Op::invalidate) + 1);
+
+constexpr std::array<std::pair<std::string_view, Scope>, 5> scope_synonyms{{{"cta", Scope::block},
+                                                                            {"workgroup", Scope::block},
+                                                                            {"gpu", Scope::device},
+                                                                            {"agent", Scope::device},
+                                                                            {"sys", Scope::system}}};
+
+}  // namespace
+
+template <typename Enum>
+std::string_view name_of(Enum value) {
+  static constexpr auto names = spellings(Enum{});
+  return names.at(static_cast<std::size_t>(value));
+}
+
+template <typename Enum>
+std::optional<Enum> parse_name(std::string_view text) {
+  static constexpr auto names = spellings(Enum{});
+  const std::string wanted = lower_case(text);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == wanted) return static_cast<Enum>(i);
+  }
+  if constexpr (std::is_same_v<Enum, Scope>) {
+    for (const auto& [synonym, scope] : scope_synonyms) {
+      if (synonym == wanted) return scope;
+    }
+  }
+  return std::nullopt;
+}
+
+template <typename Enum>
+std::vector<Enum> all_of() {
+  std::vector<Enum> values(spellings(Enum{}).size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<Enum>(i);
+  return values;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+#define FENCELINE_VOCABULARY(Enum)                                 \
+  template std::string_view name_of<Enum>(Enum);                   \
+  template std::optional<Enum> parse_name<Enum>(std::string_view); \
+  template std::vector<Enum> all_of<Enum>();
+// NOLINTEND(bugprone-macro-parentheses)
+
+FENCELINE_VOCABULARY(Api)
+FENCELINE_VOCABULARY(MemoryKind)
+FENCELINE_VOCABULARY(AgentKind)
+FENCELINE_VOCABULARY(QueueKind)
+FENCELINE_VOCABULARY(Submit)
+FENCELINE_VOCABULARY(UpdateBy)
+FENCELINE_VOCABULARY(Op)
+FENCELINE_VOCABULARY(Order)
+FENCELINE_VOCABULARY(Scope)
+FENCELINE_VOCABULARY(Compare)
+FENCELINE_VOCABULARY(RmwKind)
+FENCELINE_VOCABULARY(Engine)
+FENCELINE_VOCABULARY(VulkanVia)
+FENCELINE_VOCABULARY(Contract)
+
+}  // namespace fenceline
