@@ -12,6 +12,7 @@ fenceline_library(
   litmus
   SOURCES "${embedded}"
           condition.cpp
+          observation_json.cpp
           sha256.cpp
           sites.cpp
           suites.cpp

@@ -1,1 +1,12 @@
-fenceline_library(platform SOURCES files.cpp LINKS Threads::Threads ${CMAKE_DL_LIBS})
+fenceline_library(platform
+  SOURCES
+    child_process.cpp
+    descriptor.cpp
+    files.cpp
+    host.cpp
+    identity.cpp
+    output_file.cpp
+    parent_link.cpp
+    signals.cpp
+    terminal.cpp
+  LINKS Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,24 @@
+// Facts about this machine and this process.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fenceline {
+
+std::string operating_system();  // "Debian GNU/Linux 12 (bookworm)"
+std::string kernel_release();    // "Linux 6.1.0-18-amd64"
+std::string processor_model();
+std::string processor_architecture();
+unsigned available_processors();  // those that this process may run on
+
+std::optional<std::string> environment_variable(const char* name);
+
+std::filesystem::path executable_folder();
+
+// The files of the shared libraries in this process, with links resolved: a driver's version is often in that name.
+std::vector<std::filesystem::path> loaded_libraries();
+
+}  // namespace fenceline

@@ -1,0 +1,27 @@
+#include "platform/terminal.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "platform/descriptor.hpp"
+#include "platform/host.hpp"
+
+namespace fenceline {
+namespace {
+
+int descriptor_of(Stream stream) { return stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO; }
+
+}  // namespace
+
+Terminal terminal_of(Stream stream) {
+  const int descriptor = descriptor_of(stream);
+  if (::isatty(descriptor) == 0 || environment_variable("TERM") == "dumb") return {};
+  Terminal terminal{.interactive = true, .colour = environment_variable("NO_COLOR").value_or("").empty()};
+  winsize size{};
+  terminal.columns = ::ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return terminal;
+}
+
+bool print(Stream stream, std::string_view text) { return write_all(descriptor_of(stream), text); }
+
+}  // namespace fenceline

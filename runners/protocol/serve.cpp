@@ -1,0 +1,167 @@
+#include <fmt/format.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdlib>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "litmus/plan.hpp"
+#include "litmus/test.hpp"
+#include "platform/identity.hpp"
+#include "platform/parent_link.hpp"
+#include "platform/terminal.hpp"
+#include "runners/protocol/messages.hpp"
+#include "runners/protocol/provenance.hpp"
+#include "runners/protocol/service.hpp"
+
+namespace fenceline {
+namespace {
+
+using namespace std::chrono_literals;
+using Answer = decltype(protocol::Reply::body);
+
+// Once the parent has gone, a driver gets this long to shut down.
+constexpr auto time_to_leave = 2s;
+// Encoding an observation takes time from the rounds.
+constexpr auto time_between_interims = 50ms;
+
+// The parent's requests, read by a thread that sleeps until one comes. That thread still hears the parent leave when
+// the main one is stuck in a driver.
+class Inbox {
+ public:
+  ParentLink link;
+
+  [[noreturn]] void listen() {
+    try {
+      while (const auto line = link.read_line()) receive(protocol::decode_request(*line));
+    } catch (const protocol::Malformed& malformed) {
+      print(Stream::errors, fmt::format("a request was {}; only fenceline starts this program\n", malformed.what()));
+      std::_Exit(EXIT_FAILURE);
+    }
+    {
+      const std::lock_guard lock(mutex_);
+      closed_ = true;
+    }
+    arrived_.notify_one();
+    std::this_thread::sleep_for(time_to_leave);
+    std::_Exit(EXIT_FAILURE);
+  }
+
+  // Nothing once the parent has left.
+  std::optional<protocol::Request> next() {
+    std::unique_lock lock(mutex_);
+    arrived_.wait(lock, [this] { return closed_ || !requests_.empty(); });
+    if (requests_.empty()) return std::nullopt;
+    protocol::Request request = std::move(requests_.front());
+    requests_.pop_front();
+    return request;
+  }
+
+  [[nodiscard]] bool should_stop(std::uint64_t id) const { return closed_ || stopped_ == id; }
+
+ private:
+  void receive(protocol::Request request) {
+    if (std::holds_alternative<protocol::Stop>(request.body)) {
+      stopped_ = request.id;
+      return;
+    }
+    const std::lock_guard lock(mutex_);
+    requests_.push_back(std::move(request));
+    arrived_.notify_one();
+  }
+
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::deque<protocol::Request> requests_;
+  std::atomic<bool> closed_ = false;
+  std::atomic<std::uint64_t> stopped_ = 0;  // a request's id; they start at 1
+};
+
+Case case_of(const std::string& test) { return parse_test(test, "the request").cases.at(0); }
+
+int kinds_of_hit(const Counts& counts) { return (counts.hits > 0 ? 1 : 0) + (counts.hits_after_sync > 0 ? 1 : 0); }
+
+class Server {
+ public:
+  Server(Service& service, Inbox& inbox) : service_(service), inbox_(inbox) {}
+
+  void handle(const protocol::Request& request) {
+    id_ = request.id;
+    try {
+      send(std::visit([this](const auto& body) { return answer(body); }, request.body));
+    } catch (const Unsupported& unsupported) {
+      send(protocol::Refused{anonymise(unsupported.what())});
+    } catch (const std::exception& error) {
+      send(protocol::Failed{anonymise(error.what())});
+    }
+  }
+
+ private:
+  Answer answer(const protocol::ListDevices& /*request*/) {
+    Inventory inventory = service_.inventory();
+    inventory.missing = anonymise(inventory.missing);
+    return inventory;
+  }
+
+  Answer answer(const protocol::Open& open) {
+    // Before the service opens: it may pin this thread, and set variables of its own.
+    TargetInfo target{.host = describe_host(), .environment = driver_environment()};
+    target.device = service_.open(open.device);
+    target.libraries = libraries_.take_new();
+    return target;
+  }
+
+  Answer answer(const protocol::Run& run) {
+    auto next_interim = std::chrono::steady_clock::time_point::min();
+    int hits_sent = 0;
+    bool stopped = false;
+    const Progress progress = [&](const Observation& so_far) {
+      // A first hit goes out at once: the next batch may be the one that takes the process down.
+      const auto now = std::chrono::steady_clock::now();
+      if (now >= next_interim || kinds_of_hit(so_far.counts) > hits_sent) {
+        send(protocol::Interim{so_far});
+        next_interim = now + time_between_interims;
+        hits_sent = kinds_of_hit(so_far.counts);
+      }
+      stopped = inbox_.should_stop(id_);
+      return !stopped;
+    };
+
+    Observation observation = service_.run(case_of(run.test), run.budget, progress);
+    if (stopped && observation.status == Status::ran) observation.status = Status::interrupted;
+    observation.reason = anonymise(observation.reason);
+    return protocol::Finished{std::move(observation), libraries_.take_new()};
+  }
+
+  Answer answer(const protocol::Emit& emit) {
+    return protocol::Listings{service_.emit(case_of(emit.test), emit.architecture)};
+  }
+
+  static Answer answer(const protocol::Stop& /*request*/) { throw std::logic_error("the inbox keeps stops to itself"); }
+
+  void send(Answer body) { inbox_.link.write_line(protocol::encode(protocol::Reply{id_, std::move(body)})); }
+
+  Service& service_;
+  Inbox& inbox_;
+  LibraryWatch libraries_;
+  std::uint64_t id_ = 0;
+};
+
+}  // namespace
+
+int serve(Service& service) {
+  // The listener outlives this function, so that a driver that hangs while it unloads cannot keep the process alive.
+  const auto inbox = std::make_shared<Inbox>();
+  std::thread([inbox] { inbox->listen(); }).detach();
+
+  inbox->link.write_line(protocol::encode(protocol::Greeting{.api = std::string(name_of(service.api()))}));
+  Server server(service, *inbox);
+  while (const auto request = inbox->next()) server.handle(*request);
+  return EXIT_SUCCESS;
+}
+
+}  // namespace fenceline
