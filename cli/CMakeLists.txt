@@ -1,0 +1,24 @@
+find_package(CLI11 2.1 REQUIRED)
+
+# Runs at every build, but touches tool.cpp only when the commit has changed.
+add_custom_target(fenceline_tool_source
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}" "-DVERSION=${PROJECT_VERSION}"
+          "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/tool.cpp" -P "${CMAKE_CURRENT_SOURCE_DIR}/write_tool.cmake"
+  BYPRODUCTS tool.cpp
+  COMMENT "Looking up the commit"
+  VERBATIM)
+
+fenceline_program(fenceline
+  SOURCES
+    check.cpp
+    devices.cpp
+    emit.cpp
+    main.cpp
+    messages.cpp
+    run.cpp
+    values.cpp
+    "${CMAKE_CURRENT_BINARY_DIR}/tool.cpp"
+  LINKS fenceline_campaign CLI11::CLI11)
+add_dependencies(fenceline fenceline_tool_source)
+# CLI11 takes a minute to optimise, and runs once.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,10 @@
+fenceline_library(reports
+  SOURCES
+    findings.cpp
+    progress_view.cpp
+    report.cpp
+    report_file.cpp
+    report_json.cpp
+    summary.cpp
+    text.cpp
+  LINKS fenceline_litmus fenceline_platform)

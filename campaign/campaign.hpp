@@ -1,0 +1,42 @@
+// A whole run: every case on every target, one target at a time so that they do not disturb each other.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "campaign/discovery.hpp"
+#include "campaign/sources.hpp"
+#include "reports/report.hpp"
+
+namespace fenceline {
+
+struct CampaignOptions {
+  std::optional<Seconds> time;          // for each target
+  std::optional<std::uint64_t> rounds;  // for each case, in place of a time
+  std::optional<std::uint32_t> depth;
+  std::optional<std::uint64_t> seed;  // random unless given
+  RunnerOptions runner;
+  Tool tool;
+};
+
+class CampaignObserver {
+ public:
+  virtual ~CampaignObserver() = default;
+
+  virtual void target_begins(const Target& target, std::size_t cases) = 0;
+  // As the case begins, and several times a second while it runs.
+  virtual void case_runs(const Report& so_far, std::string_view case_name) = 0;
+  virtual void case_ends(const Result& result) = 0;
+};
+
+// Returns early, with an incomplete report, once interrupted().
+Report run_campaign(const std::vector<Source>& sources, const Discovery& discovery, const CampaignOptions& options,
+                    CampaignObserver& observer);
+
+// The same whatever else is in the run, so that a case can be rerun alone.
+std::uint64_t case_seed(std::uint64_t run_seed, std::string_view case_sha256);
+
+}  // namespace fenceline

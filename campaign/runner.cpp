@@ -1,0 +1,211 @@
+#include "campaign/runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "litmus/plan.hpp"
+#include "litmus/test.hpp"
+#include "platform/identity.hpp"
+#include "platform/signals.hpp"
+#include "reports/report.hpp"
+#include "reports/text.hpp"
+
+namespace fenceline {
+namespace {
+
+constexpr Seconds time_to_exit{3};
+constexpr Seconds time_to_heed_interrupt{2};
+constexpr int loader_failure = 127;
+constexpr const char* stopped_by_signal = "stopped by a signal";
+
+// Anonymised before it is cut, since half a name would no longer be recognised.
+std::string last_words(const std::string& printed) {
+  constexpr std::size_t most_bytes = 400;
+  std::string text = anonymise(printed);
+  text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  return one_line(text.size() > most_bytes ? "..." + text.substr(text.size() - most_bytes) : text);
+}
+
+// A runner that gives up may forget what it has counted; the report must not.
+void keep_counts(Observation& last, Observation earlier) {
+  const Counts& now = last.counts;
+  const Counts& then = earlier.counts;
+  if (now.rounds >= then.rounds && now.hits >= then.hits && now.hits_after_sync >= then.hits_after_sync) return;
+  earlier.status = last.status;
+  earlier.reason = std::move(last.reason);
+  last = std::move(earlier);
+}
+
+}  // namespace
+
+Runner::Runner(const RunnerProgram& program, const RunnerOptions& options) : options_(options) {
+  try {
+    process_.emplace(program.command, options.verbose);
+  } catch (const std::system_error& error) {
+    throw RunnerLost(Status::error, "the runner could not be started: " + error.code().message());
+  }
+  check_greeting(program.api);
+}
+
+Runner::~Runner() {
+  if (process_) process_->end(time_to_exit);
+}
+
+Inventory Runner::inventory() {
+  ask(protocol::ListDevices{});
+  return expect<Inventory>(decode(require_line()));
+}
+
+TargetInfo Runner::open(std::size_t device) {
+  ask(protocol::Open{device});
+  return expect<TargetInfo>(decode(require_line()));
+}
+
+protocol::Finished Runner::run(const Case& source, const Budget& budget, const std::function<void()>& on_progress) {
+  Observation latest;
+  protocol::Finished finished;
+  Observation& seen = finished.observation;
+  try {
+    ask(protocol::Run{to_test_json(source), budget});
+    Answer answer = follow_run(budget, latest, on_progress);
+    if (const auto* refused = std::get_if<protocol::Refused>(&answer)) {
+      seen = {.status = Status::unsupported, .reason = refused->reason};
+      dismiss("");  // it came as an exception, which may have left work in flight
+    } else {
+      finished = expect<protocol::Finished>(std::move(answer));
+      if (is_failure(seen.status)) seen.reason = dismiss(seen.reason);
+    }
+  } catch (const RunnerLost& lost) {
+    seen = {.status = lost.status, .reason = lost.what()};
+  }
+
+  if (seen.status == Status::interrupted) {
+    if (!interrupted()) seen.status = Status::timeout;
+    seen.reason = interrupted() ? stopped_by_signal : "the case was stopped, as it ran far past its share of the time";
+  }
+  if (seen.status != Status::ran && seen.reason.empty()) seen.reason = "the runner gave no reason";
+  keep_counts(seen, std::move(latest));
+  return finished;
+}
+
+std::vector<Listing> Runner::emit(const Case& source, const std::string& architecture) {
+  ask(protocol::Emit{to_test_json(source), architecture});
+  Answer answer = decode(require_line());
+  if (const auto* refused = std::get_if<protocol::Refused>(&answer)) throw Unsupported(refused->reason);
+  return expect<protocol::Listings>(std::move(answer)).listings;
+}
+
+void Runner::check_greeting(Api api) {
+  const std::string line = require_line();
+  protocol::Greeting greeting;
+  try {
+    greeting = protocol::decode_greeting(line);
+  } catch (const protocol::Malformed& malformed) {
+    reject(line, malformed.what());
+  }
+  if (greeting.version != protocol::version) {
+    lose(Status::error, fmt::format("the runner speaks version {} of the protocol, and this program {}: rebuild both",
+                                    greeting.version, protocol::version));
+  }
+  if (greeting.api != name_of(api)) reject(line, fmt::format("not the greeting of a {} runner", name_of(api)));
+}
+
+void Runner::ask(Question question) {
+  process_->take_errors();  // what it printed until now says nothing about this request
+  stop_by_.reset();
+  process_->write_line(protocol::encode(protocol::Request{++request_, std::move(question)}));
+}
+
+Runner::Answer Runner::follow_run(const Budget& budget, Observation& latest, const std::function<void()>& on_progress) {
+  // A runner can also hang while it goes on reporting progress.
+  const Clock::time_point overdue =
+      budget.rounds ? Clock::time_point::max() : from_now(Seconds(budget.seconds) + options_.hang_limit);
+  bool heard_interrupt = false;
+  while (true) {
+    if (!stop_by_ && Clock::now() > overdue) tell_to_stop(options_.hang_limit);
+    const auto line = next_line(heard_interrupt ? OnInterrupt::keep_waiting : OnInterrupt::wake);
+    if (!line) {
+      heard_interrupt = true;
+      tell_to_stop(time_to_heed_interrupt);
+      continue;
+    }
+    Answer answer = decode(*line);
+    auto* interim = std::get_if<protocol::Interim>(&answer);
+    if (interim == nullptr) return answer;
+    latest = std::move(interim->observation);
+    if (stop_by_ && Clock::now() > *stop_by_) lose(Status::interrupted, "");
+    on_progress();
+  }
+}
+
+std::optional<std::string> Runner::next_line(OnInterrupt on_interrupt) {
+  std::string line;
+  switch (process_->read_line(line, stop_by_.value_or(from_now(options_.hang_limit)), on_interrupt)) {
+    case ChildProcess::Event::line:
+      return line;
+    case ChildProcess::Event::interrupt:
+      return std::nullopt;
+    case ChildProcess::Event::line_too_long:
+      reject(line, "too long");
+    case ChildProcess::Event::deadline:
+      if (interrupted()) lose(Status::interrupted, stopped_by_signal);
+      lose(Status::timeout, fmt::format("the runner was silent for {:g} s", options_.hang_limit.count()));
+    case ChildProcess::Event::closed:
+      break;
+  }
+  const std::optional<Ending> ending = process_->end(time_to_exit);
+  // A scheduler that ends a job signals every process in it.
+  if (interrupted()) lose(Status::interrupted, stopped_by_signal);
+  if (!ending) lose(Status::crashed, "the runner closed its connection");
+  lose(Status::crashed, "the runner " + ending->describe(),
+       request_ == 0 && !ending->by_signal && ending->code == loader_failure);
+}
+
+std::string Runner::require_line() {
+  std::optional<std::string> line = next_line(OnInterrupt::wake);
+  if (!line) lose(Status::interrupted, stopped_by_signal);
+  return std::move(*line);
+}
+
+Runner::Answer Runner::decode(const std::string& line) {
+  try {
+    protocol::Reply reply = protocol::decode_reply(line);
+    if (reply.id != request_) reject(line, "the answer to another request");
+    return std::move(reply.body);
+  } catch (const protocol::Malformed& malformed) {
+    reject(line, malformed.what());
+  }
+}
+
+template <typename Expected>
+Expected Runner::expect(Answer answer) {
+  if (auto* expected = std::get_if<Expected>(&answer)) return std::move(*expected);
+  if (const auto* failed = std::get_if<protocol::Failed>(&answer)) lose(Status::error, failed->reason);
+  if (const auto* refused = std::get_if<protocol::Refused>(&answer)) lose(Status::error, refused->reason);
+  lose(Status::error, "the runner sent the wrong kind of answer");
+}
+
+void Runner::tell_to_stop(Seconds patience) {
+  process_->write_line(protocol::encode(protocol::Request{request_, protocol::Stop{}}));
+  stop_by_ = from_now(patience);
+}
+
+void Runner::reject(const std::string& line, const std::string& fault) {
+  const std::string start = in_quotes(anonymise(line.substr(0, 4096)));
+  lose(Status::error, fmt::format("the runner sent a line that is {}: {}", fault, start));
+}
+
+void Runner::lose(Status status, const std::string& reason, bool lacks_library) {
+  throw RunnerLost(status, dismiss(reason), lacks_library);
+}
+
+std::string Runner::dismiss(const std::string& reason) {
+  process_->end(Seconds(0));
+  const std::string printed = last_words(process_->take_errors());
+  process_.reset();
+  return printed.empty() ? reason : fmt::format("{}; it last printed: {}", reason, printed);
+}
+
+}  // namespace fenceline

@@ -1,0 +1,141 @@
+#include "campaign/sources.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <fstream>
+#include <iterator>
+#include <set>
+
+#include "litmus/suites.hpp"
+#include "litmus/text.hpp"
+
+namespace fenceline {
+namespace {
+
+namespace fs = std::filesystem;
+
+// By default a run leaves its report in the current folder, which may well be the folder of tests.
+bool is_report(const fs::path& file) {
+  std::string start(64, '\0');
+  std::ifstream(file).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return start.find("\"fenceline.report/") != std::string::npos;
+}
+
+std::vector<fs::path> tests_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator(); ++entry) {
+    const fs::path& path = entry->path();
+    if (path.filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (path.extension() == ".json" && !entry->is_directory() && !is_report(path)) {
+      files.push_back(path);
+    }
+  }
+  if (files.empty()) throw InputError(fmt::format("{}: this folder holds no test (*.json)", folder.string()));
+  std::ranges::sort(files);
+  return files;
+}
+
+class Loader {
+ public:
+  void add_name(const std::string& name) {
+    collect_faults([&] {
+      if (fs::is_directory(name)) {
+        for (const fs::path& file : tests_in(name)) collect_faults([&] { add({load_test(file), file}); });
+      } else if (fs::exists(name)) {
+        add({load_test(name), name, true});
+      } else if (std::vector<Test> suite = load_suite(name); !suite.empty()) {
+        for (Test& test : suite) add({std::move(test)});
+      } else {
+        add({built_in(name), {}, true});
+      }
+    });
+  }
+
+  void add_every_suite() {
+    for (const Test& test : built_in_tests()) add({test});
+  }
+
+  std::vector<Source> finish() && {
+    if (!faults_.empty()) throw InputError(fmt::format("{}", fmt::join(faults_, "\n")));
+    return std::move(sources_);
+  }
+
+ private:
+  void collect_faults(const auto& action) {
+    try {
+      action();
+    } catch (const InputError& error) {
+      faults_.emplace_back(error.what());
+    } catch (const fs::filesystem_error& error) {
+      faults_.push_back(fmt::format("{}: {}", error.path1().string(), error.code().message()));
+    }
+  }
+
+  const std::vector<Test>& built_in_tests() {
+    if (!built_in_.empty()) return built_in_;
+    for (const std::string& suite : suite_names()) std::ranges::move(load_suite(suite), std::back_inserter(built_in_));
+    return built_in_;
+  }
+
+  Test built_in(const std::string& name) {
+    const std::vector<std::string> suites = suite_names();
+    std::vector<std::string_view> known(suites.begin(), suites.end());
+    for (const Test& test : built_in_tests()) {
+      if (test.name == name) return test;
+      if (name.starts_with(test.name + '[')) return only_case(test, name);
+      if (std::ranges::count(known, test.name) == 0) known.emplace_back(test.name);
+    }
+    const bool looks_like_path = name.find('/') != std::string::npos || name.ends_with(".json");
+    if (looks_like_path) throw InputError(fmt::format("{}: there is no such file or folder", name));
+    throw InputError(
+        fmt::format("there is no file, suite or built-in test {}; {}", in_quotes(name), suggestion(name, known)));
+  }
+
+  static Test only_case(Test test, const std::string& name) {
+    const std::string example = test.cases.front().name;
+    std::erase_if(test.cases, [&](const Case& source) { return source.name != name; });
+    if (test.cases.empty()) {
+      throw InputError(fmt::format("{} has no case {}; name every axis, as in {}, or narrow some with --set", test.name,
+                                   name, example));
+    }
+    return test;
+  }
+
+  void add(Source source) {
+    const auto twin = std::ranges::find(sources_, source.test.name, [](const Source& had) { return had.test.name; });
+    if (twin == sources_.end()) {
+      sources_.push_back(std::move(source));
+      return;
+    }
+    // Results are told apart by their cases' names.
+    if (twin->test.json != source.test.json) {
+      throw InputError(fmt::format("{} and {} are different tests with one name, {}; rename one", twin->test.origin,
+                                   source.test.origin, source.test.name));
+    }
+    twin->named |= source.named;
+    if (twin->file.empty()) twin->file = source.file;
+    std::set<std::string> had;
+    for (const Case& each : twin->test.cases) had.insert(each.name);
+    for (Case& each : source.test.cases) {
+      if (!had.contains(each.name)) twin->test.cases.push_back(std::move(each));
+    }
+  }
+
+  std::vector<Source> sources_;
+  std::vector<Test> built_in_;
+  std::vector<std::string> faults_;
+};
+
+}  // namespace
+
+std::vector<Source> load_sources(const std::vector<std::string>& names) {
+  Loader loader;
+  if (names.empty()) loader.add_every_suite();
+  for (const std::string& name : names) loader.add_name(name);
+  return std::move(loader).finish();
+}
+
+}  // namespace fenceline

@@ -1,0 +1,23 @@
+// From what the user named to tests.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "litmus/test.hpp"
+
+namespace fenceline {
+
+struct Source {
+  Test test;
+  std::filesystem::path file;  // empty if it is built in
+  bool named = false;          // by itself, and not only as part of a folder or a suite
+};
+
+// Each name is a file, a folder, a built-in suite, a built-in test or a case of one, tried in that order; no names
+// stand for every suite. A test that comes twice is taken once. Throws InputError, with the first fault of every wrong
+// file.
+std::vector<Source> load_sources(const std::vector<std::string>& names);
+
+}  // namespace fenceline

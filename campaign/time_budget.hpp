@@ -1,0 +1,29 @@
+// How one target's time is shared among its cases.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "platform/child_process.hpp"
+
+namespace fenceline {
+
+class TimeBudget {
+ public:
+  // With no total, a target takes under a minute, and a single case a few seconds.
+  explicit TimeBudget(std::optional<Seconds> total);
+
+  // An equal part of what is left, so that time which one case overdrew or left unused goes to all the rest. Nothing
+  // once the budget is overdrawn by more than a grace, which lets a short run of many cases give each its turn.
+  [[nodiscard]] std::optional<Seconds> share(Seconds elapsed, std::size_t cases_left) const;
+
+  // Waiting out a hang must cost one case, not the time of all those after it.
+  void refund(Seconds lost) { refunded_ += lost; }
+
+ private:
+  Seconds total_;
+  Seconds longest_case_;
+  Seconds refunded_{0};
+};
+
+}  // namespace fenceline

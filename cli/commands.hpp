@@ -1,0 +1,54 @@
+// The commands, each in a file of its own. They throw InputError for bad usage or input.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "campaign/campaign.hpp"
+#include "campaign/discovery.hpp"
+#include "campaign/selection.hpp"
+
+namespace fenceline::cli {
+
+enum class Exit {
+  no_violation = 0,
+  violation = 1,
+  bad_input = 2,
+  not_tested = 3,  // a runner failed or timed out, or nothing ran or matched
+  interrupted = 130,
+};
+
+struct DevicesArguments {
+  bool json = false;
+  RunnerOptions runner;
+};
+
+struct CheckArguments {
+  std::vector<std::string> paths;
+  Selection selection;
+};
+
+struct RunArguments {
+  std::string program;  // as the user typed it
+  std::vector<std::string> paths;
+  Selection selection;
+  std::vector<TargetChoice> on;
+  CampaignOptions campaign;
+  bool strict = false;
+  std::string output = "fenceline-report.json";
+};
+
+struct EmitArguments {
+  std::vector<std::string> paths;
+  Selection selection;
+  std::vector<TargetChoice> on;
+  std::string architecture;
+  RunnerOptions runner;
+};
+
+Exit devices(const DevicesArguments& arguments);
+Exit check(const CheckArguments& arguments);
+Exit run(const RunArguments& arguments);
+Exit emit(const EmitArguments& arguments);
+
+}  // namespace fenceline::cli

@@ -1,0 +1,154 @@
+// The command line's grammar. This is the only file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/messages.hpp"
+#include "cli/tool.hpp"
+#include "cli/values.hpp"
+
+namespace fenceline::cli {
+namespace {
+
+constexpr const char* exit_statuses = R"(Exit status:
+  0    no violation
+  1    a violation; with --strict, a contract gap too
+  2    bad usage or input
+  3    no violation, but a runner failed or timed out, or nothing ran or matched
+  130  interrupted)";
+
+using Reader = std::function<void(const std::string&)>;
+
+CLI::Option* add_value(CLI::App& command, const char* name, const char* type, const char* help, const Reader& read) {
+  return command.add_option_function<std::string>(name, read, help)->type_name(type);
+}
+
+// It may be repeated, but takes one word each time, so that a path can follow it.
+CLI::Option* add_repeatable(CLI::App& command, const char* name, const char* type, const char* help,
+                            const Reader& read) {
+  const auto read_each = [read](const CLI::results_t& words) {
+    for (const std::string& word : words) read(word);
+    return true;
+  };
+  return command.add_option(name, read_each, help)->type_name(type)->take_all();
+}
+
+CLI::Option* add_paths(CLI::App& command, std::vector<std::string>& paths) {
+  return command.add_option("PATH", paths, "A file, a folder, or a built-in suite, test or case")->type_name("");
+}
+
+void add_selection(CLI::App& command, Selection& selection) {
+  add_repeatable(command, "--set", "AXIS=V,V", "Keep only these values of an axis",
+                 [&](const std::string& text) { selection.sets.push_back(text); });
+  add_repeatable(command, "--filter", "GLOB", "Keep only the cases or tests whose name matches; * and ? are wild",
+                 [&](const std::string& text) { selection.filters.push_back(text); });
+}
+
+void add_targets(CLI::App& command, std::vector<TargetChoice>& on, const char* help) {
+  add_repeatable(command, "--on", "TARGET,...", help, [&](const std::string& text) {
+    on.push_back(parse_target_choice(text));
+  })->delimiter(',');
+}
+
+void add_runner_options(CLI::App& command, RunnerOptions& runner) {
+  add_value(command, "--hang-limit", "DURATION", "Take a runner that is silent this long to have hung (30s)",
+            [&](const std::string& text) { runner.hang_limit = parse_duration("--hang-limit", text); });
+  command.add_flag("-v,--verbose", runner.verbose, "Show what runners and their drivers print");
+}
+
+CLI::App* add_devices(CLI::App& app, DevicesArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("devices", "List the targets, and say why each missing one is missing");
+  command.add_flag("--json", arguments.json, "Print JSON");
+  add_runner_options(command, arguments.runner);
+  return &command;
+}
+
+CLI::App* add_check(CLI::App& app, CheckArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("check", "Validate tests and list their cases; by default, every suite's");
+  add_paths(command, arguments.paths);
+  add_selection(command, arguments.selection);
+  return &command;
+}
+
+CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("run", "Run tests and write a report; by default, every suite everywhere");
+  CampaignOptions& campaign = arguments.campaign;
+  add_paths(command, arguments.paths);
+  add_targets(command, arguments.on, "Run only on these, as in cuda:0,vulkan");
+  add_selection(command, arguments.selection);
+  CLI::Option* time =
+      add_value(command, "--time", "DURATION", "For each target's whole run (50s, and 5s a case at most)",
+                [&](const std::string& text) { campaign.time = parse_duration("--time", text); });
+  add_value(command, "--rounds", "N", "For each case, however long they take", [&](const std::string& text) {
+    campaign.rounds = parse_count("--rounds", text, 1, std::numeric_limits<std::int64_t>::max());
+  })->excludes(time);
+  add_value(command, "--depth", "N", "Keep this many rounds in flight, from 1 to 256 (a mix)", [&](const auto& text) {
+    campaign.depth = static_cast<std::uint32_t>(parse_count("--depth", text, 1, max_depth));
+  });
+  add_value(command, "--seed", "N", "For the harness's choices (random)",
+            [&](const std::string& text) { campaign.seed = parse_count("--seed", text, 0); });
+  command.add_flag("--strict", arguments.strict, "Let a contract gap count as a violation");
+  command.add_option("-o,--output", arguments.output, "The report; - is standard output (fenceline-report.json)")
+      ->type_name("FILE");
+  add_runner_options(command, campaign.runner);
+  return &command;
+}
+
+CLI::App* add_emit(CLI::App& app, EmitArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("emit", "Show the API calls and device code of cases; needs no device");
+  add_paths(command, arguments.paths)->required();
+  add_targets(command, arguments.on, "Show only these APIs, as in cuda,vulkan");
+  add_selection(command, arguments.selection);
+  command.add_option("--arch", arguments.architecture, "Compile for this, as in sm_90 or gfx1201")->type_name("ARCH");
+  add_runner_options(command, arguments.runner);
+  return &command;
+}
+
+Exit dispatch(int argc, char** argv) {
+  const Tool tool = this_tool();
+  CLI::App app("Litmus tests of the hand-offs between a GPU and whoever consumes its data.", "fenceline");
+  app.set_version_flag("--version", fmt::format("fenceline {} ({})", tool.version, tool.commit), "Print the version");
+  app.require_subcommand(0, 1);
+  app.footer(exit_statuses);
+
+  DevicesArguments for_devices;
+  CheckArguments for_check;
+  RunArguments for_run{.program = argc > 0 ? argv[0] : "fenceline", .campaign = {.tool = tool}};
+  EmitArguments for_emit;
+  const std::vector<std::pair<const CLI::App*, std::function<Exit()>>> commands = {
+      {add_devices(app, for_devices), [&] { return devices(for_devices); }},
+      {add_check(app, for_check), [&] { return check(for_check); }},
+      {add_run(app, for_run), [&] { return run(for_run); }},
+      {add_emit(app, for_emit), [&] { return emit(for_emit); }},
+  };
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Exit::no_violation;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}; see --help", error.what()));
+  }
+  for (const auto& [command, action] : commands) {
+    if (command->parsed()) return action();
+  }
+  std::cerr << app.help();
+  return Exit::bad_input;
+}
+
+}  // namespace
+}  // namespace fenceline::cli
+
+int main(int argc, char** argv) {
+  using fenceline::cli::Exit;
+  try {
+    return static_cast<int>(fenceline::cli::dispatch(argc, argv));
+  } catch (const fenceline::InputError& error) {
+    fenceline::cli::say_error(error.what());
+    return static_cast<int>(Exit::bad_input);
+  } catch (const std::exception& error) {
+    fenceline::cli::say_error(error.what());
+    return static_cast<int>(Exit::not_tested);
+  }
+}

@@ -1,0 +1,26 @@
+#include "cli/messages.hpp"
+
+#include <fmt/format.h>
+
+#include "platform/terminal.hpp"
+#include "reports/text.hpp"
+
+namespace fenceline::cli {
+
+void say_error(std::string_view message) {
+  // A fault in a test starts with its place, where editors look for it.
+  const bool has_place = message.find(": error: ") != std::string_view::npos;
+  const std::string label = tinted("error:", Tint::red, terminal_of(Stream::errors).colour);
+  print(Stream::errors, fmt::format("{}{}\n", has_place ? "" : "fenceline: " + label + " ", printable_lines(message)));
+}
+
+void say_note(std::string_view message) {
+  print(Stream::errors, fmt::format("fenceline: {}\n", one_line(std::string(message))));
+}
+
+Exit say_nothing_matched() {
+  say_error("no case matches; a filter must match a whole name, as in '*fence=none*', and `check` lists the names");
+  return Exit::not_tested;
+}
+
+}  // namespace fenceline::cli

@@ -1,0 +1,105 @@
+#include <fmt/format.h>
+
+#include <system_error>
+
+#include "cli/commands.hpp"
+#include "cli/messages.hpp"
+#include "platform/signals.hpp"
+#include "platform/terminal.hpp"
+#include "reports/progress_view.hpp"
+#include "reports/report_file.hpp"
+#include "reports/summary.hpp"
+#include "reports/text.hpp"
+
+namespace fenceline::cli {
+namespace {
+
+class LiveOutput : public CampaignObserver {
+ public:
+  LiveOutput(ReportFile& file, const Terminal& terminal) : file_(file), progress_(terminal) {}
+
+  void target_begins(const Target& target, std::size_t cases) override { progress_.begin_target(target, cases); }
+  void case_runs(const Report& so_far, std::string_view case_name) override {
+    file_.keep_current(so_far);
+    progress_.running(case_name);
+  }
+  void case_ends(const Result& result) override { progress_.finished(result); }
+
+ private:
+  ReportFile& file_;
+  ProgressView progress_;
+};
+
+ReportFile open_report(const std::string& path, const std::vector<Source>& sources) {
+  if (path.empty()) throw InputError("-o: the path is empty");
+  for (const Source& source : sources) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(path, source.file, absent)) {
+      throw InputError(fmt::format("cannot write the report to {}: it is one of the tests", path));
+    }
+  }
+  try {
+    return ReportFile(path);
+  } catch (const std::system_error& error) {
+    throw InputError(fmt::format("cannot write the report to {}: {}", path, error.code().message()));
+  }
+}
+
+// A target that was asked for by name is not quietly left out.
+bool has_targets(const Discovery& discovery) {
+  for (const std::string& unmet : discovery.unmet) say_error(one_line(unmet));
+  if (!discovery.unmet.empty()) return false;
+  if (!discovery.found.empty()) return true;
+  say_error("there is no target to run on");
+  for (const MissingTarget& missing : discovery.missing) say_note(missing.runner + ": " + missing.reason);
+  return false;
+}
+
+Report run_showing_progress(const std::vector<Source>& sources, const Discovery& discovery,
+                            const CampaignOptions& options, ReportFile& file) {
+  // A bar would draw over what the runners print.
+  LiveOutput output(file, options.runner.verbose ? Terminal{} : terminal_of(Stream::errors));
+  return run_campaign(sources, discovery, options, output);
+}
+
+void show_summary(const Report& report, const std::vector<Source>& sources, const RunArguments& arguments,
+                  const ReportFile::Saved& saved) {
+  const Stream stream = saved.where.empty() ? Stream::errors : Stream::output;
+  SummaryOptions options{
+      .colour = terminal_of(stream).colour, .strict = arguments.strict, .program = arguments.program};
+  for (const Source& source : sources) {
+    if (!source.file.empty()) options.test_files[source.test.name] = source.file.string();
+  }
+  print(stream, summarise(report, options));
+  if (!saved.problem.empty()) say_error(saved.problem);
+  print(stream, fmt::format("Report: {}\n", saved.where.empty() ? "standard output" : printable(saved.where)));
+}
+
+}  // namespace
+
+Exit run(const RunArguments& arguments) {
+  std::vector<Source> sources = load_sources(arguments.paths);
+  ReportFile file = open_report(arguments.output, sources);
+  select_cases(sources, arguments.selection);
+  if (sources.empty()) return say_nothing_matched();
+  for (const std::string& test : drop_unnamed_timeouts(sources, arguments.selection)) {
+    say_note(fmt::format("{} counts timeouts, so it runs only when you name it", test));
+  }
+  if (sources.empty()) return Exit::not_tested;
+
+  catch_interrupts();
+  const Discovery discovery = discover(arguments.on, arguments.campaign.runner);
+  if (!interrupted() && !has_targets(discovery)) return Exit::not_tested;
+
+  const Report report = run_showing_progress(sources, discovery, arguments.campaign, file);
+  const ReportFile::Saved saved = file.save(report);
+  show_summary(report, sources, arguments, saved);
+
+  if (interrupted() && !report.complete) return Exit::interrupted;
+  const Conclusion conclusion = conclude(report, arguments.strict);
+  if (conclusion == Conclusion::violation) return Exit::violation;
+  if (conclusion != Conclusion::no_violation) return Exit::not_tested;
+  return saved.problem.empty() ? Exit::no_violation : Exit::bad_input;
+}
+
+}  // namespace fenceline::cli

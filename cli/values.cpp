@@ -1,0 +1,39 @@
+#include "cli/values.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <map>
+
+#include "litmus/test.hpp"
+#include "reports/text.hpp"
+
+namespace fenceline::cli {
+
+std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least, std::uint64_t most) {
+  const std::optional<std::uint64_t> count = parse_number(text);
+  if (count && *count >= least && *count <= most) return *count;
+  throw InputError(
+      fmt::format("{}: {} is not a whole number from {} to {}", option, in_quotes(text), least, grouped(most)));
+}
+
+Seconds parse_duration(std::string_view option, std::string_view text) {
+  static const std::map<std::string_view, double> units = {{"", 1},   {"ms", 0.001}, {"s", 1},
+                                                           {"m", 60}, {"min", 60},   {"h", 3600}};
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  std::string_view unit_name(stop, end);
+  if (unit_name.starts_with(' ')) unit_name.remove_prefix(1);
+  const auto unit = units.find(unit_name);
+  if (error != std::errc() || unit == units.end()) {
+    throw InputError(fmt::format("{}: {} is not a duration such as 500ms, 60s, 5m or 2h", option, in_quotes(text)));
+  }
+
+  const double seconds = number * unit->second;
+  const bool in_range = seconds >= 0.001 && seconds <= 10'000 * 3600.0;  // false for NaN
+  if (!in_range) throw InputError(fmt::format("{}: {} is not between 1ms and 10000h", option, in_quotes(text)));
+  return Seconds(seconds);
+}
+
+}  // namespace fenceline::cli

@@ -1,0 +1,19 @@
+// Numbers and durations on the command line. Both throw InputError, naming the option.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+#include "platform/child_process.hpp"
+
+namespace fenceline::cli {
+
+// CLI11 would read -1 as 2^64 - 1, and 010 as 8.
+std::uint64_t parse_count(std::string_view option, std::string_view text, std::uint64_t least,
+                          std::uint64_t most = std::numeric_limits<std::uint64_t>::max());
+
+// "500ms", "1.5s", "2m" or "1h"; a bare number is seconds.
+Seconds parse_duration(std::string_view option, std::string_view text);
+
+}  // namespace fenceline::cli

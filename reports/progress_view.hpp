@@ -1,0 +1,39 @@
+// How far a run has come, on standard error: a bar on a terminal, and elsewhere a few plain lines.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "platform/terminal.hpp"
+#include "reports/report.hpp"
+
+namespace fenceline {
+
+class ProgressView {
+ public:
+  explicit ProgressView(const Terminal& terminal) : terminal_(terminal) {}
+  ProgressView(const ProgressView&) = delete;
+  ProgressView& operator=(const ProgressView&) = delete;
+  ~ProgressView();  // erases the bar
+
+  void begin_target(const Target& target, std::size_t cases);
+  void running(std::string_view case_name);
+  void finished(const Result& result);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Terminal terminal_;
+  std::string target_;
+  std::size_t cases_ = 0;
+  std::size_t done_ = 0;
+  std::size_t with_hits_ = 0;
+  std::size_t failed_ = 0;
+  Clock::time_point began_;
+  Clock::time_point next_update_;
+  bool bar_is_shown_ = false;
+};
+
+}  // namespace fenceline

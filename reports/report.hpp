@@ -1,0 +1,97 @@
+// A report: what ran where, what was seen, and what that means.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "litmus/case.hpp"
+#include "litmus/observation.hpp"
+#include "litmus/target.hpp"
+
+namespace fenceline {
+
+// Gravest first. The first four are findings.
+enum class Verdict { violation, contract_gap, weak, observed, clean, not_seen, inconclusive };
+
+std::string_view verdict_name(Verdict verdict);
+
+constexpr bool is_finding(Verdict verdict) { return verdict <= Verdict::observed; }
+
+// Looks at the counts alone: a hit stands, whatever became of the runner afterwards.
+Verdict judge(Contract contract, const Counts& counts);
+
+// Whether the runner broke down, as opposed to finishing, refusing or being stopped.
+constexpr bool is_failure(Status status) {
+  return status == Status::timeout || status == Status::crashed || status == Status::error;
+}
+
+// What a case was given to run with.
+struct Settings {
+  std::uint64_t seed = 0;
+  std::optional<double> seconds;
+  std::optional<std::uint64_t> rounds;
+  std::optional<std::uint32_t> depth;
+};
+
+// One case on one target.
+struct Result {
+  std::string case_name;
+  std::string case_sha256;
+  std::string test;
+  std::map<std::string, Parameter> params;
+  std::string target;
+  Contract contract = Contract::unknown;
+  std::vector<std::string> lowering;
+  Settings settings;
+  Observation observation;
+
+  [[nodiscard]] Verdict verdict() const { return judge(contract, observation.counts); }
+};
+
+struct Target {
+  std::string id;  // "cuda:0"
+  Api api = Api::cpu;
+  TargetInfo info;
+};
+
+// A runner that offered no target.
+struct MissingTarget {
+  std::string runner;  // "hip-nvidia"
+  Api api = Api::cpu;
+  std::string reason;
+  bool failed = false;  // it broke down, so there may well be a device
+};
+
+struct Tool {
+  std::string version;
+  std::string commit;
+};
+
+struct Report {
+  Tool tool;
+  std::string run_id;
+  std::string started;    // UTC, as in RFC 3339
+  bool complete = false;  // every selected case had its turn on every target
+  std::uint64_t seed = 0;
+  std::vector<std::string> tests;  // each is a Test::json
+  std::vector<Target> targets;
+  std::vector<MissingTarget> missing;
+  std::vector<Result> results;
+};
+
+// What a whole run comes to. The first that applies.
+enum class Conclusion {
+  violation,     // or, if strict, a contract gap
+  failure,       // a runner broke down
+  incomplete,    // some cases did not have their turn
+  nothing_ran,   // no case had a live round
+  no_violation,  // which is not "correct"
+};
+
+Conclusion conclude(const Report& report, bool strict);
+
+}  // namespace fenceline

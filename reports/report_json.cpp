@@ -1,0 +1,120 @@
+#include "reports/report_json.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <iterator>
+#include <utility>
+
+#include "litmus/observation_json.hpp"
+
+namespace fenceline {
+namespace {
+
+using nlohmann::ordered_json;
+
+// Drivers' text need not be UTF-8; and in ASCII, nobody's text can steer the terminal that shows the file.
+std::string dump(const ordered_json& json, int indent = -1) {
+  return json.dump(indent, ' ', true, ordered_json::error_handler_t::replace);
+}
+
+template <typename T>
+ordered_json or_null(const std::optional<T>& value) {
+  return value ? ordered_json(*value) : ordered_json();
+}
+
+ordered_json json_of(const std::string& test) { return ordered_json::parse(test); }
+
+ordered_json json_of(const Target& target) {
+  ordered_json json = {{"id", target.id}, {"variant", nullptr}, {"api", name_of(target.api)}};
+  json.update(ordered_json(target.info));
+  return json;
+}
+
+ordered_json json_of(const MissingTarget& missing) {
+  return {{"runner", missing.runner},
+          {"api", name_of(missing.api)},
+          {"reason", missing.reason},
+          {"failed", missing.failed}};
+}
+
+ordered_json json_of(const std::map<std::string, Parameter>& params) {
+  ordered_json json = ordered_json::object();
+  for (const auto& [axis, value] : params) {
+    const ordered_json number = value.is_number ? ordered_json::parse(value.text, nullptr, false) : ordered_json();
+    json[axis] = number.is_number() ? number : ordered_json(value.text);
+  }
+  return json;
+}
+
+ordered_json json_of(const Result& result) {
+  ordered_json seen = result.observation;
+  ordered_json json = ordered_json::object();
+  const auto move_over = [&](ordered_json& to, std::initializer_list<const char*> keys) {
+    for (const char* key : keys) to[key] = std::move(seen.at(key));
+  };
+
+  json["case"] = result.case_name;
+  json["case_sha256"] = result.case_sha256;
+  json["test"] = result.test;
+  json["params"] = json_of(result.params);
+  json["target"] = result.target;
+  move_over(json, {"status", "reason"});
+  json["contract"] = name_of(result.contract);
+  json["verdict"] = verdict_name(result.verdict());
+  move_over(json, {"rounds", "live", "hits", "checked_after_sync", "hits_after_sync", "timeouts", "seconds", "by_depth",
+                   "outcomes", "witnesses"});
+  json["settings"] = {{"seed", result.settings.seed},
+                      {"seconds", or_null(result.settings.seconds)},
+                      {"rounds", or_null(result.settings.rounds)},
+                      {"depth", or_null(result.settings.depth)}};
+  move_over(json["settings"], {"trials_run", "trials"});
+  json["lowering"] = result.lowering;
+  json["control"] = nullptr;
+  move_over(json, {"latency"});
+  return json;
+}
+
+void append_member(std::string& text, const char* key, const ordered_json& value) {
+  fmt::format_to(std::back_inserter(text), "  \"{}\": {},\n", key, dump(value));
+}
+
+// One entry at a time: as a tree, a large report would take gigabytes.
+template <typename T>
+void append_list(std::string& text, const char* key, const std::vector<T>& entries) {
+  fmt::format_to(std::back_inserter(text), "  \"{}\": [", key);
+  const char* separator = "\n    ";
+  for (const T& entry : entries) text.append(std::exchange(separator, ",\n    ")).append(dump(json_of(entry)));
+  text += entries.empty() ? "],\n" : "\n  ],\n";
+}
+
+}  // namespace
+
+std::string report_json(const Report& report) {
+  std::string text = "{\n";
+  append_member(text, "schema", "fenceline.report/1");
+  append_member(text, "tool", {{"version", report.tool.version}, {"commit", report.tool.commit}});
+  append_member(text, "run_id", report.run_id);
+  append_member(text, "started", report.started);
+  append_member(text, "complete", report.complete);
+  append_member(text, "seed", report.seed);
+  append_list(text, "tests", report.tests);
+  append_list(text, "targets", report.targets);
+  append_list(text, "missing", report.missing);
+  append_list(text, "results", report.results);
+  text += "  \"costs\": []\n}\n";
+  return text;
+}
+
+std::string devices_json(const std::vector<Target>& targets, const std::vector<MissingTarget>& missing) {
+  ordered_json json = {{"targets", ordered_json::array()}, {"missing", ordered_json::array()}};
+  for (const Target& target : targets) {
+    ordered_json entry = {{"id", target.id}, {"api", name_of(target.api)}};
+    entry.update(ordered_json(target.info.device));
+    json["targets"].push_back(std::move(entry));
+  }
+  for (const MissingTarget& runner : missing) json["missing"].push_back(json_of(runner));
+  return dump(json, 2) + '\n';
+}
+
+}  // namespace fenceline

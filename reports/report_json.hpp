@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reports/report.hpp"
+
+namespace fenceline {
+
+// As schemas/report.schema.json describes it. Each test, target and result has a line of its own, for grep and diff.
+std::string report_json(const Report& report);
+
+// What `fenceline devices --json` prints.
+std::string devices_json(const std::vector<Target>& targets, const std::vector<MissingTarget>& missing);
+
+}  // namespace fenceline

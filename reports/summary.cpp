@@ -1,0 +1,238 @@
+#include "reports/summary.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <vector>
+
+#include "litmus/observation_json.hpp"
+#include "reports/findings.hpp"
+#include "reports/text.hpp"
+
+namespace fenceline {
+namespace {
+
+constexpr std::size_t most_groups = 6;  // in one section
+constexpr std::size_t most_values = 4;  // of one axis
+
+struct Section {
+  Verdict verdict;
+  Tint tint;
+  std::string_view title;
+  std::string_view meaning;
+};
+
+constexpr std::array<Section, 4> finding_sections = {{
+    {Verdict::violation, Tint::red, "Violations", "the API's contract forbids this"},
+    {Verdict::contract_gap, Tint::yellow, "Contract gaps", "the API's contract is silent or disputed"},
+    {Verdict::weak, Tint::cyan, "Weak behaviour", "the API's contract allows this"},
+    {Verdict::observed, Tint::cyan, "Observed", "not judged against a contract"},
+}};
+
+std::string describe_values(const Finding& finding) {
+  std::string text;
+  for (const auto& [axis, values] : finding.only_with) {
+    if (values.size() <= most_values) text += fmt::format(" {}={}", axis, fmt::join(values, "|"));
+  }
+  return text.empty() ? text : ", only with" + text;
+}
+
+std::string tally(const Report& report, const Target& target) {
+  std::map<std::string_view, std::uint64_t> others;
+  std::uint64_t hit = 0;
+  std::uint64_t quiet = 0;
+  std::uint64_t fewest_live = std::numeric_limits<std::uint64_t>::max();
+  Counts in_quiet;
+  Counts in_all;
+  for (const Result& result : report.results) {
+    if (result.target != target.id) continue;
+    const Observation& seen = result.observation;
+    in_all += seen.counts;
+    if (is_finding(result.verdict())) {
+      ++hit;
+    } else if (seen.status != Status::ran) {
+      ++others[is_failure(seen.status) ? "failed" : status_name(seen.status)];
+    } else if (result.verdict() == Verdict::inconclusive) {
+      ++others["inconclusive"];
+    } else {
+      ++quiet;
+      in_quiet += seen.counts;
+      fewest_live = std::min(fewest_live, seen.counts.live);
+    }
+  }
+
+  std::vector<std::string> parts;
+  if (hit > 0) parts.push_back(counted(hit, "case") + " had hits");
+  if (quiet > 0) {
+    // The total alone would flatter a case that hardly ran.
+    parts.push_back(fmt::format("{} had none in {}{}", counted(quiet, "case"), counted(in_quiet.live, "live round"),
+                                quiet > 1 ? fmt::format(" (at least {} each)", grouped(fewest_live)) : ""));
+  }
+  for (const auto& [what, cases] : others) parts.push_back(fmt::format("{} {}", grouped(cases), what));
+  if (in_all.timeouts > 0) parts.push_back(counted(in_all.timeouts, "round") + " void after a wait expired");
+  return parts.empty() ? "not reached" : fmt::format("{}", fmt::join(parts, "; "));
+}
+
+class Summary {
+ public:
+  Summary(const Report& report, const SummaryOptions& options) : report_(report), options_(options) {}
+
+  std::string write() && {
+    const std::vector<Finding> findings = findings_of(report_);
+    for (const Section& section : finding_sections) write_findings(section, findings);
+
+    write_by_reason("Failures", Tint::red, [](const Result& result) {
+      const Observation& seen = result.observation;
+      return is_failure(seen.status) ? fmt::format("{}: {}", status_name(seen.status), seen.reason) : "";
+    });
+    write_by_reason("Not finished", Tint::yellow, [](const Result& result) {
+      return result.observation.status == Status::interrupted ? result.observation.reason : "";
+    });
+    write_by_reason("Inconclusive", Tint::yellow, [](const Result& result) -> std::string {
+      const Observation& seen = result.observation;
+      if (seen.status != Status::ran || result.verdict() != Verdict::inconclusive) return "";
+      if (seen.counts.rounds > 0) return "no live round: the notification always came before the first look";
+      return seen.counts.timeouts > 0 ? "a wait expired in every round" : "no round finished";
+    });
+    write_by_reason("Unsupported", Tint::bold, [](const Result& result) {
+      return result.observation.status == Status::unsupported ? result.observation.reason : "";
+    });
+    write_targets();
+    write_conclusion(findings);
+    return std::move(text_);
+  }
+
+ private:
+  void write_findings(const Section& section, const std::vector<Finding>& findings) {
+    // These go into bug reports, so each gets its own evidence, and none is left out.
+    const bool is_grave = section.verdict <= Verdict::contract_gap;
+    std::size_t count = 0;
+    for (const Finding& finding : findings) {
+      if (finding.verdict != section.verdict || (++count > most_groups && !is_grave)) continue;
+      if (count == 1) heading(fmt::format("{}: {}", paint(section.title, section.tint), section.meaning));
+      const Result& result = *finding.strongest;
+      const std::string hits = describe_hits(result.observation);
+      if (finding.cases == 1) {
+        line(fmt::format("  {}  {}", result.target, result.case_name));
+        line("    " + hits);
+      } else {
+        line(fmt::format("  {}  {}: {} of {}{}", result.target, result.test, grouped(finding.cases),
+                         counted(finding.cases_run, "case"), describe_values(finding)));
+        line(fmt::format("    {} in {}", hits, result.case_name.substr(result.test.size())));
+      }
+      if (count > 1 && !is_grave) continue;
+      if (const std::string witness = describe_witness(result.observation); !witness.empty()) line("    " + witness);
+      text_ += fmt::format("    {}\n", paint("rerun: " + rerun_command(result), Tint::faint));
+    }
+    if (!is_grave) write_left_out(count);
+  }
+
+  [[nodiscard]] std::string rerun_command(const Result& result) const {
+    const auto file = options_.test_files.find(result.test);
+    std::string command = fmt::format("{} run ", shell_word(options_.program));
+    if (file != options_.test_files.end()) command += shell_word(file->second) + " --filter ";
+    command += fmt::format("{} --on {} --seed {}", shell_word(result.case_name), result.target, report_.seed);
+    if (result.settings.rounds) command += fmt::format(" --rounds {}", *result.settings.rounds);
+    if (result.settings.depth) command += fmt::format(" --depth {}", *result.settings.depth);
+    return command;
+  }
+
+  // `reason_of` is empty for a result that does not belong in the section.
+  void write_by_reason(std::string_view title, Tint tint, std::string (*reason_of)(const Result&)) {
+    using Group = std::pair<std::string, std::vector<const Result*>>;
+    std::vector<Group> groups;
+    std::map<std::pair<std::string_view, std::string>, std::size_t> group_of;
+    for (const Result& result : report_.results) {
+      const std::string reason = reason_of(result);
+      if (reason.empty()) continue;
+      const auto [entry, is_new] = group_of.try_emplace({result.target, reason}, groups.size());
+      if (is_new) groups.emplace_back().first = reason;
+      groups[entry->second].second.push_back(&result);
+    }
+    if (groups.empty()) return;
+
+    heading(paint(title, tint));
+    std::ranges::stable_sort(groups, std::greater(), [](const Group& group) { return group.second.size(); });
+    for (std::size_t index = 0; index < std::min(groups.size(), most_groups); ++index) {
+      const auto& [reason, results] = groups[index];
+      const Result& first = *results.front();
+      if (first.observation.status == Status::unsupported) {
+        line(fmt::format("  {}  {}: {}", first.target, counted(results.size(), "case"), reason));
+        continue;
+      }
+      line(fmt::format("  {}  {}{}", first.target, first.case_name,
+                       results.size() > 1 ? fmt::format(" and {} more", grouped(results.size() - 1)) : ""));
+      line("    " + reason);
+    }
+    write_left_out(groups.size());
+  }
+
+  void write_left_out(std::size_t groups) {
+    if (groups > most_groups) line(fmt::format("  and {} in the report", counted(groups - most_groups, "more group")));
+  }
+
+  void write_targets() {
+    heading(paint("Targets", Tint::bold));
+    for (const Target& target : report_.targets) {
+      const DeviceInfo& device = target.info.device;
+      line(fmt::format("  {}  {}", target.id, describe_device(device)));
+      if (device.software) line("    a software target: its results say nothing about a GPU");
+      line("    " + tally(report_, target));
+    }
+    std::vector<std::string_view> absent;
+    for (const MissingTarget& missing : report_.missing) {
+      if (missing.failed) {
+        line(fmt::format("  {}  failed: {}", missing.runner, missing.reason));
+      } else {
+        absent.push_back(missing.runner);
+      }
+    }
+    if (!absent.empty()) line(fmt::format("  not here: {} (`fenceline devices` says why)", fmt::join(absent, ", ")));
+  }
+
+  void write_conclusion(const std::vector<Finding>& findings) {
+    std::map<Verdict, std::uint64_t> cases;
+    for (const Finding& finding : findings) cases[finding.verdict] += finding.cases;
+    const auto amount = [&](Verdict verdict, std::string_view noun) {
+      return cases[verdict] > 0 ? counted(cases[verdict], noun) : fmt::format("no {}", noun);
+    };
+    std::string seen = "Seen: " + amount(Verdict::violation, "violation");
+    if (cases[Verdict::contract_gap] > 0) seen += ", " + amount(Verdict::contract_gap, "contract gap");
+    if (cases[Verdict::weak] > 0) seen += ", " + amount(Verdict::weak, "weak case");
+    if (cases[Verdict::observed] > 0) seen += ", " + amount(Verdict::observed, "case") + " with hits not judged";
+    seen += report_.complete ? "." : ". The run is incomplete.";
+
+    switch (conclude(report_, options_.strict)) {
+      case Conclusion::violation:
+        return heading(paint(seen, Tint::red));
+      case Conclusion::failure:
+        return heading(paint(seen + " A runner failed, so not everything was tested.", Tint::yellow));
+      case Conclusion::incomplete:
+        return heading(paint(seen, Tint::yellow));
+      case Conclusion::nothing_ran:
+        return heading(paint("Nothing was tested: no case had a live round.", Tint::yellow));
+      case Conclusion::no_violation:
+        return heading(paint(seen, Tint::bold));
+    }
+  }
+
+  [[nodiscard]] std::string paint(std::string_view text, Tint tint) const {
+    return tinted(text, tint, options_.colour);
+  }
+  void heading(const std::string& text) { text_ += fmt::format("{}{}\n", text_.empty() ? "" : "\n", text); }
+  // All that a user or a driver wrote comes through here.
+  void line(const std::string& text) { text_ += shortened(one_line(text), 600) + '\n'; }
+
+  const Report& report_;
+  const SummaryOptions& options_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string summarise(const Report& report, const SummaryOptions& options) { return Summary(report, options).write(); }
+
+}  // namespace fenceline

@@ -1,0 +1,21 @@
+// A report in about a screen of text, findings first.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "reports/report.hpp"
+
+namespace fenceline {
+
+struct SummaryOptions {
+  bool colour = false;
+  bool strict = false;
+  // For the commands that rerun a finding. A test that is not among the files is built in.
+  std::string program = "fenceline";
+  std::map<std::string, std::string> test_files;
+};
+
+std::string summarise(const Report& report, const SummaryOptions& options);
+
+}  // namespace fenceline
