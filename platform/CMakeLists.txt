@@ -5,8 +5,10 @@ fenceline_library(platform
     files.cpp
     host.cpp
     identity.cpp
+    library.cpp
     output_file.cpp
     parent_link.cpp
     signals.cpp
     terminal.cpp
+    threads.cpp
   LINKS Threads::Threads ${CMAKE_DL_LIBS})

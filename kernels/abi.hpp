@@ -1,0 +1,94 @@
+// What the harness and the generated kernels agree on: payload words, the control block, entries and arguments.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "litmus/content.hpp"
+
+namespace fenceline {
+
+// A pattern's word is (epoch * origins + origin) * stamp_step + slot * slot_step + word * word_step. Every step is
+// even, which leaves the odd numbers to poison. Half of stamp_step is odd, so a word takes 2^31 stamps to repeat.
+inline constexpr std::uint32_t stamp_step = 2U * 0x9e3779b1U;
+inline constexpr std::uint32_t slot_step = 2U * 0x85ebca6bU;
+inline constexpr std::uint32_t word_step = 2U;
+
+// The words of one content in one batch.
+struct Ramp {
+  std::uint32_t base = 0;
+  std::uint32_t per_slot = 0;
+  std::uint32_t per_word = 0;
+
+  [[nodiscard]] constexpr std::uint32_t at(std::uint32_t slot, std::uint32_t word) const {
+    return base + slot * per_slot + word * per_word;
+  }
+};
+
+// The epoch is the batch's number, from 1.
+constexpr Ramp ramp_of(Content content, std::uint32_t epoch, std::uint32_t origins) {
+  if (content.kind == Content::Kind::constant) return {.base = content.value};
+  if (content.kind == Content::Kind::round) return {.base = epoch};
+  return {.base = (epoch * origins + content.value) * stamp_step, .per_slot = slot_step, .per_word = word_step};
+}
+
+// The one or two words of a cell that holds `value`, low half first.
+constexpr Ramp cell_ramp(std::uint64_t value) {
+  const auto low = static_cast<std::uint32_t>(value);
+  return {.base = low, .per_word = static_cast<std::uint32_t>(value >> 32) - low};
+}
+
+// The words of the control block, which all rounds of a batch share.
+namespace control {
+inline constexpr std::uint32_t epoch = 0;
+inline constexpr std::uint32_t ticks_per_us = 1;  // of the device's clock
+inline constexpr std::uint32_t patience_us = 2;   // how long an await may poll
+inline constexpr std::uint32_t spin_limit = 3;    // how often an await or a delay may loop, whatever the clock says
+inline constexpr std::uint32_t abandoned = 32;    // set by the first await that expires, so the rest give up at once
+inline constexpr std::uint32_t words = 64;
+}  // namespace control
+
+// The words of an entry (see Plan::entries).
+namespace entry {
+inline constexpr std::uint32_t words = 4;
+
+// A wait has one word. It starts as `expired`, so a wait that never ran cannot pass for one that succeeded.
+inline constexpr std::uint32_t expired = 0;
+inline constexpr std::uint32_t met_at_once = 1;
+inline constexpr std::uint32_t met_after_polling = 2;
+
+// A check.
+inline constexpr std::uint32_t ran = 0;
+inline constexpr std::uint32_t failures = 1;
+inline constexpr std::uint32_t wrong_word = 2;
+inline constexpr std::uint32_t wrong_value = 3;
+
+// A register has its low half, then its high half.
+}  // namespace entry
+
+// A kernel's one parameter: a structure of pointers, then 32-bit numbers. It has the same layout as a CUDA or HIP
+// parameter, an HSA kernarg block and Vulkan push constants.
+class Arguments {
+ public:
+  Arguments() = default;
+  Arguments(const std::vector<std::uint64_t>& pointers, const std::vector<std::uint32_t>& numbers) : words_(pointers) {
+    words_.resize(size_for(pointers.size(), numbers.size()) / sizeof(std::uint64_t));
+    if (!numbers.empty()) std::memcpy(&words_[pointers.size()], numbers.data(), numbers.size() * sizeof(numbers[0]));
+  }
+
+  static constexpr std::size_t size_for(std::size_t pointers, std::size_t numbers) {
+    return (pointers + (numbers + 1) / 2) * sizeof(std::uint64_t);
+  }
+
+  [[nodiscard]] const void* data() const { return words_.data(); }
+  [[nodiscard]] std::size_t size() const { return words_.size() * sizeof(std::uint64_t); }
+
+  bool operator==(const Arguments&) const = default;
+
+ private:
+  std::vector<std::uint64_t> words_;
+};
+
+}  // namespace fenceline

@@ -1,0 +1,34 @@
+// The harness's own kernels, which reach memory that the host cannot. They never run among a test's steps.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/abi.hpp"
+#include "kernels/dialect.hpp"
+#include "kernels/interface.hpp"
+
+namespace fenceline {
+
+// `slots` rows of `words` words each, `stride_words` apart.
+struct Rows {
+  std::uint64_t address = 0;
+  std::uint32_t words = 0;
+  std::uint32_t slots = 1;
+  std::uint32_t stride_words = 0;
+};
+
+struct Chore {
+  std::uint32_t blocks = 1;
+  std::uint32_t threads = 1;
+  Arguments arguments;
+};
+
+// Writes a ramp into the rows.
+KernelSource emit_arm_kernel(const Dialect& dialect);
+Chore arm_chore(const Rows& rows, const Ramp& ramp);
+
+// Copies the rows, back to back, to `to`.
+KernelSource emit_gather_kernel(const Dialect& dialect);
+Chore gather_chore(const Rows& rows, std::uint64_t to);
+
+}  // namespace fenceline

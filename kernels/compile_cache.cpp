@@ -1,0 +1,44 @@
+#include "kernels/compile_cache.hpp"
+
+#include <cstdlib>
+#include <system_error>
+
+#include "litmus/sha256.hpp"
+#include "platform/files.hpp"
+
+namespace fenceline {
+
+std::filesystem::path CompileCache::default_folder() {
+  if (const char* folder = std::getenv("FENCELINE_CACHE")) return folder;
+  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache != '\0') {
+    return std::filesystem::path(cache) / "fenceline";
+  }
+  if (const char* home = std::getenv("HOME"); home != nullptr && *home != '\0') {
+    return std::filesystem::path(home) / ".cache" / "fenceline";
+  }
+  return {};
+}
+
+std::string CompileCache::get(const std::string& toolchain, const std::string& source,
+                              const std::function<std::string()>& compile) const {
+  if (folder_.empty()) return compile();
+
+  // A file starts with a digest of its key and its binary, since a damaged or misplaced kernel would fake a result.
+  const std::string key = sha256(toolchain + '\0' + source);
+  const std::filesystem::path file = folder_ / key;
+  if (const auto stored = read_file(file); stored && stored->size() > key.size()) {
+    std::string binary = stored->substr(key.size());
+    if (stored->starts_with(sha256(key + binary))) return binary;
+  }
+
+  std::string binary = compile();
+  try {
+    std::filesystem::create_directories(folder_);
+    write_file_atomically(file, sha256(key + binary) + binary);
+  } catch (const std::system_error&) {
+    return binary;  // a cache that cannot be written only costs time
+  }
+  return binary;
+}
+
+}  // namespace fenceline

@@ -1,0 +1,23 @@
+#include "kernels/dialect.hpp"
+
+#include <fmt/format.h>
+
+#include "litmus/plan.hpp"
+
+namespace fenceline {
+
+std::string Dialect::dependent_launch(Op op) const {
+  throw Unsupported(fmt::format("`{}` needs a dependent launch, which only CUDA has", name_of(op)));
+}
+
+std::string declare_members(const Signature& signature, const std::string& narrow_pointer,
+                            const std::string& wide_pointer) {
+  std::string members;
+  for (const Pointer& pointer : signature.pointers) {
+    members += fmt::format("  {} {};\n", pointer.wide ? wide_pointer : narrow_pointer, pointer.name);
+  }
+  for (const std::string& number : signature.numbers) members += fmt::format("  u32 {};\n", number);
+  return members;
+}
+
+}  // namespace fenceline

@@ -1,0 +1,73 @@
+// How one kernel language spells what the emitter wants to say. All are C-like and define `u32` and `u64`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "litmus/case.hpp"
+
+namespace fenceline {
+
+// A member of the kernel's parameter `a` that points to global memory.
+struct Pointer {
+  std::string name;
+  bool wide = false;  // to 64-bit words
+};
+
+// What a kernel's source needs around its body.
+struct Signature {
+  std::string name;
+  std::vector<Pointer> pointers;
+  std::vector<std::string> numbers;
+  bool uses_clock = false;  // the body calls `u64 now()`
+  bool uses_join = false;   // the body uses `u32 last_block`, which a block's threads share
+};
+
+struct Access {
+  Pointer pointer;
+  std::uint32_t index = 0;
+  Order order = Order::relaxed;
+  Scope scope = Scope::system;
+};
+
+// Methods return whole statements, one to a line, unless they say otherwise. A value passed in has the access's type.
+class Dialect {
+ public:
+  virtual ~Dialect() = default;
+
+  // Everything before the body, which then has `block` and `thread`, and ends with a closing brace.
+  [[nodiscard]] virtual std::string prologue(const Signature& signature) const = 0;
+
+  // An expression for a plain read or write.
+  [[nodiscard]] virtual std::string element(const Pointer& pointer, const std::string& index) const = 0;
+  // An expression.
+  [[nodiscard]] virtual std::string wide_literal(std::uint64_t value) const = 0;
+
+  [[nodiscard]] virtual std::string store(const Access& access, const std::string& value) const = 0;
+  [[nodiscard]] virtual std::string load(const Access& access, const std::string& into) const = 0;
+  // `expected` is for RmwKind::cas only. `into` gets the old value.
+  [[nodiscard]] virtual std::string rmw(const Access& access, RmwKind kind, const std::string& value,
+                                        const std::string& expected, const std::string& into) const = 0;
+  [[nodiscard]] virtual std::string fence(Order order, Scope scope) const = 0;
+  [[nodiscard]] virtual std::string block_barrier() const = 0;
+
+  // Op::trigger or Op::await_previous. Throws Unsupported unless the language has dependent launches.
+  [[nodiscard]] virtual std::string dependent_launch(Op op) const;
+};
+
+const Dialect& cuda_dialect();
+const Dialect& hip_dialect();
+
+enum class ShaderClock { realtime, subgroup };
+const Dialect& glsl_dialect(ShaderClock clock);
+
+// The members of the parameter, each on an indented line.
+std::string declare_members(const Signature& signature, const std::string& narrow_pointer,
+                            const std::string& wide_pointer);
+
+constexpr bool acquires(Order order) { return order == Order::acquire || order >= Order::acq_rel; }
+constexpr bool releases(Order order) { return order >= Order::release; }
+
+}  // namespace fenceline

@@ -1,0 +1,100 @@
+// The shape of a kernel: which threads run each step, and where block barriers go. StepWriter writes the steps.
+#include "kernels/emitter.hpp"
+
+#include <optional>
+#include <span>
+
+#include "kernels/source_writer.hpp"
+#include "kernels/step_writer.hpp"
+
+namespace fenceline {
+namespace {
+
+class KernelWriter {
+ public:
+  KernelWriter(const Plan& plan, const Kernel& kernel, const Dialect& dialect)
+      : plan_(plan), dialect_(dialect), steps_(plan, kernel, dialect, out_) {}
+
+  std::string write(std::span<const Action> actions) {
+    steps_.declare();
+    std::size_t unreported = 0;
+    for (std::size_t index = 0; index < actions.size(); ++index) {
+      if (actions[index].op == Op::join) {
+        report(actions.subspan(unreported, index - unreported));
+        unreported = index;
+      }
+      write_step(actions[index]);
+    }
+    report(actions.subspan(unreported));
+    return out_.text();
+  }
+
+ private:
+  void write_step(const Action& action) {
+    const Runs runs = how_it_runs(action, plan_.memory);
+    if (runs != Runs::on_every_thread) {
+      if (last_sort_ && last_sort_ != runs) {
+        leave_one_thread();
+        out_.add(dialect_.block_barrier());
+      }
+      last_sort_ = runs;
+    }
+    // A delay holds up whatever ran before it: the one thread, or else each block.
+    const bool alone = runs == Runs::on_one_thread || (action.op == Op::delay && last_sort_ == Runs::on_one_thread);
+    if (alone) {
+      enter_one_thread();
+    } else {
+      leave_one_thread();
+    }
+    steps_.write(action, alone);
+    if (action.op == Op::join) last_sort_.reset();
+  }
+
+  // Results are stored only after the steps, where the stores cannot disturb them.
+  void report(std::span<const Action> actions) {
+    if (StepWriter::has_results(actions)) {
+      enter_one_thread();
+      steps_.store_results(actions);
+    }
+    leave_one_thread();
+  }
+
+  void enter_one_thread() {
+    if (!on_one_thread_) out_.open("if (worker == 0)");
+    on_one_thread_ = true;
+  }
+
+  void leave_one_thread() {
+    if (on_one_thread_) out_.close();
+    on_one_thread_ = false;
+  }
+
+  const Plan& plan_;
+  const Dialect& dialect_;
+  SourceWriter out_;
+  StepWriter steps_;
+  std::optional<Runs> last_sort_;
+  bool on_one_thread_ = false;
+};
+
+Signature signature_of(const Plan& plan, const Kernel& kernel, const KernelInterface& interface) {
+  Signature signature{.name = kernel.name, .numbers = {"slot", "blocks", "threads"}};
+  for (const std::size_t location : interface.locations) signature.pointers.push_back(pointer_to(plan, location));
+  if (interface.uses_control) signature.pointers.push_back({"control"});
+  if (interface.uses_entries) signature.pointers.push_back({"entries"});
+  signature.uses_clock = interface.spinning_steps > 0;
+  for (const Action& action : kernel.actions) signature.uses_join |= action.op == Op::join;
+  return signature;
+}
+
+}  // namespace
+
+KernelSource emit_kernel(const Plan& plan, const Kernel& kernel, const Dialect& dialect) {
+  const KernelInterface interface = interface_of(plan, kernel);
+  const std::string body = KernelWriter(plan, kernel, dialect).write(kernel.actions);
+  return {.name = kernel.name,
+          .text = dialect.prologue(signature_of(plan, kernel, interface)) + body + "}\n",
+          .argument_bytes = interface.argument_bytes()};
+}
+
+}  // namespace fenceline

@@ -1,0 +1,13 @@
+// A plan's device code as source text.
+#pragma once
+
+#include "kernels/dialect.hpp"
+#include "kernels/interface.hpp"
+#include "litmus/plan.hpp"
+
+namespace fenceline {
+
+// The text does not depend on the launch shape, the slot or the epoch, so one binary serves a whole case.
+KernelSource emit_kernel(const Plan& plan, const Kernel& kernel, const Dialect& dialect);
+
+}  // namespace fenceline

@@ -1,0 +1,40 @@
+// What a plan's kernel needs from whoever launches it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "litmus/plan.hpp"
+
+namespace fenceline {
+
+// The kernel's pointers are its locations, then the control block and the round's entries if it uses them. Its numbers
+// are always the round's slot, the grid's blocks, and a block's threads.
+struct KernelInterface {
+  std::vector<std::size_t> locations;
+  bool uses_control = false;
+  bool uses_entries = false;
+
+  // The longest run of words that one step spreads over the grid, and over the one block that a join leaves.
+  std::uint32_t grid_words = 0;
+  std::uint32_t block_words = 0;
+  // Repetitions of awaits and delays, each of which loops up to control::spin_limit times.
+  std::uint64_t spinning_steps = 0;
+
+  [[nodiscard]] std::size_t argument_bytes() const;
+};
+
+KernelInterface interface_of(const Plan& plan, const Kernel& kernel);
+
+// An upper bound on the loop iterations of one thread, apart from those of awaits and delays.
+std::uint64_t loop_iterations(const Plan& plan, const Kernel& kernel, std::uint32_t blocks, std::uint32_t threads);
+
+struct KernelSource {
+  std::string name;
+  std::string text;
+  std::size_t argument_bytes = 0;
+};
+
+}  // namespace fenceline

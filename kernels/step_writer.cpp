@@ -1,0 +1,264 @@
+#include "kernels/step_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <stdexcept>
+
+#include "kernels/abi.hpp"
+#include "kernels/interface.hpp"
+
+namespace fenceline {
+namespace {
+
+const char* type_of(const Access& access) { return access.pointer.wide ? "u64" : "u32"; }
+
+Access bookkeeping(const char* pointer, std::size_t index) {
+  return {.pointer = {pointer}, .index = static_cast<std::uint32_t>(index), .scope = Scope::device};
+}
+
+std::set<std::size_t> registers_loaded(std::span<const Action> actions) {
+  std::set<std::size_t> registers;
+  for (const Action& action : actions) {
+    if (action.into != no_index) registers.insert(action.into);
+  }
+  return registers;
+}
+
+std::string is_met(Compare compare, const std::string& wanted) {
+  switch (compare) {
+    case Compare::eq:
+      return fmt::format("seen == {}", wanted);
+    case Compare::bit_and:
+      return fmt::format("(seen & {}) != 0", wanted);
+    case Compare::bit_nor:
+      return fmt::format("~(seen | {}) != 0", wanted);
+    default:
+      return fmt::format("seen >= {}", wanted);
+  }
+}
+
+}  // namespace
+
+Pointer pointer_to(const Plan& plan, std::size_t location) {
+  const Storage& storage = plan.memory[location];
+  std::string name = fmt::format("m{}_", location);
+  for (const char c : storage.name.substr(0, 32)) {
+    if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9')) name += c;
+  }
+  return {.name = name, .wide = !storage.is_payload && storage.bytes == 8};
+}
+
+void StepWriter::declare() {
+  out_.add("u32 worker = block * a.threads + thread, workers = a.blocks * a.threads;");
+  if (interface_of(plan_, kernel_).uses_control) out_.line("const u32 epoch = {};", control_word(control::epoch));
+  for (const std::size_t index : registers_loaded(kernel_.actions)) out_.line("u64 r{} = 0;", index);
+  for (const Action& action : kernel_.actions) {
+    if (action.op == Op::await) out_.line("u32 wait{} = {}u;", action.entry, entry::met_at_once);
+  }
+}
+
+void StepWriter::write(const Action& action, bool alone) {
+  out_.line("// {}", name_of(action.op));
+  if (action.repeat > 1) out_.open(fmt::format("for (u32 again = 0; again < {}u; ++again)", action.repeat));
+  switch (action.op) {
+    case Op::write:
+    case Op::fill:
+      write_payload(action);
+      break;
+    case Op::copy:
+      copy(action);
+      break;
+    case Op::check:
+      check(action);
+      break;
+    case Op::store:
+      out_.add(dialect_.store(access(action), cell_value(action, action.value)));
+      break;
+    case Op::load:
+    case Op::rmw:
+      read_cell(action);
+      break;
+    case Op::await:
+      await(action);
+      break;
+    case Op::fence:
+      out_.add(dialect_.fence(action.order, action.scope));
+      break;
+    case Op::delay:
+      delay(action, alone);
+      break;
+    case Op::join:
+      join(action);
+      break;
+    case Op::trigger:
+    case Op::await_previous:
+      out_.add(dialect_.dependent_launch(action.op));
+      break;
+    default:
+      throw std::logic_error(fmt::format("`{}` is not a step of a kernel", name_of(action.op)));
+  }
+  if (action.repeat > 1) out_.close();
+}
+
+bool StepWriter::has_results(std::span<const Action> actions) {
+  return std::ranges::any_of(actions,
+                             [](const Action& action) { return action.into != no_index || action.op == Op::await; });
+}
+
+void StepWriter::store_results(std::span<const Action> actions) {
+  out_.add("// results, for the harness");
+  for (const std::size_t index : registers_loaded(actions)) {
+    const std::size_t entry = plan_.phases.front().actors[kernel_.agent].register_entries[index];
+    out_.line("{} = u32(r{});", entry_word(entry, 0), index);
+    out_.line("{} = u32(r{} >> 32);", entry_word(entry, 1), index);
+  }
+  for (const Action& action : actions) {
+    if (action.op == Op::await) out_.line("{} = wait{};", entry_word(action.entry, 0), action.entry);
+  }
+}
+
+void StepWriter::write_payload(const Action& action) {
+  const Pointer to = pointer_to(plan_, action.location);
+  if (!plan_.memory[action.location].is_payload) {
+    out_.line("{} = {};", dialect_.element(to, "0"), cell_value(action, action.value));
+    return;
+  }
+  for (const Segment& segment : action.content) {
+    open_word_loop(segment.first_word, segment.words);
+    out_.line("{} = {};", dialect_.element(to, "w"), word_value(segment.content));
+    out_.close();
+  }
+}
+
+void StepWriter::copy(const Action& action) {
+  const bool is_payload = plan_.memory[action.location].is_payload;
+  const std::string index = is_payload ? "w" : "0";
+  if (is_payload) open_word_loop(action.offset / 4, action.bytes / 4);
+  out_.line("{} = {};", dialect_.element(pointer_to(plan_, action.location), index),
+            dialect_.element(pointer_to(plan_, action.source), index));
+  if (is_payload) out_.close();
+}
+
+// Tail first, where a producer writes last. A thread reports the first wrong word it saw, after all its reads.
+void StepWriter::check(const Action& action) {
+  out_.open("");
+  out_.add("u32 wrong_word = ~0u, wrong_value = 0;");
+  for (const Segment& segment : std::views::reverse(action.content)) {
+    const std::uint32_t last = segment.first_word + segment.words - 1;
+    out_.open(fmt::format("for (u32 w = {0}u - ({0}u + workers - worker) % workers; w - {1}u < {2}u; w -= workers)",
+                          last, segment.first_word, segment.words));
+    out_.line("const u32 seen = {};", dialect_.element(pointer_to(plan_, action.location), "w"));
+    out_.line("if (seen != {} && wrong_word == ~0u) wrong_word = w, wrong_value = seen;", word_value(segment.content));
+    out_.close();
+  }
+  out_.open("if (wrong_word != ~0u)");
+  out_.add("u32 earlier;");
+  out_.add(dialect_.rmw(bookkeeping("entries", action.entry * entry::words + entry::failures), RmwKind::add, "1u", "",
+                        "earlier"));
+  out_.line("if (earlier == 0) {} = wrong_word, {} = wrong_value;", entry_word(action.entry, entry::wrong_word),
+            entry_word(action.entry, entry::wrong_value));
+  out_.close();
+  out_.line("if (worker == 0) {} = 1u;", entry_word(action.entry, entry::ran));
+  out_.close();
+}
+
+void StepWriter::read_cell(const Action& action) {
+  const Access cell = access(action);
+  out_.open("");
+  out_.line("{} seen;", type_of(cell));
+  out_.add(action.op == Op::load ? dialect_.load(cell, "seen")
+                                 : dialect_.rmw(cell, action.rmw, cell_value(action, action.value),
+                                                cell_value(action, action.expected), "seen"));
+  if (action.into != no_index) out_.line("r{} = seen;", action.into);
+  out_.close();
+}
+
+void StepWriter::await(const Action& action) {
+  const Access cell = access(action);
+  const Access abandoned = bookkeeping("control", control::abandoned);
+  out_.open("");
+  out_.line("const u32 spin_limit = {};", control_word(control::spin_limit));
+  out_.line("const u64 start = now(), patience = u64({}) * {};", control_word(control::patience_us),
+            control_word(control::ticks_per_us));
+  out_.add("u32 spins = 0, abandoned = 0;");
+  out_.open("for (; abandoned == 0; ++spins)");
+  out_.line("{} seen;", type_of(cell));
+  out_.add(dialect_.load(cell, "seen"));
+  out_.line("if ({}) break;", is_met(action.compare, cell_value(action, action.value)));
+  out_.open("if (spins % 256 == 255)");
+  out_.add(dialect_.load(abandoned, "abandoned"));
+  out_.add("if (now() - start > patience) abandoned = 1u;");
+  out_.close();
+  out_.add("if (spins >= spin_limit) abandoned = 1u;");
+  out_.close();
+  out_.line("if (spins != 0 && wait{0} != {1}u) wait{0} = {2}u;", action.entry, entry::expired,
+            entry::met_after_polling);
+  out_.open("if (abandoned != 0)");
+  out_.line("wait{} = {}u;", action.entry, entry::expired);
+  out_.add(dialect_.store(abandoned, "1u"));
+  out_.close();
+  out_.close();
+}
+
+void StepWriter::delay(const Action& action, bool alone) {
+  out_.open(alone ? "" : "if (thread == 0)");
+  out_.line("const u32 spin_limit = {};", control_word(control::spin_limit));
+  out_.line("const u64 start = now(), ticks = {} * {} / 1000;", dialect_.wide_literal(action.ns),
+            control_word(control::ticks_per_us));
+  out_.add("for (u32 spins = 0; now() - start < ticks && spins < spin_limit; ++spins) {}");
+  out_.close();
+  if (!alone) out_.add(dialect_.block_barrier());
+}
+
+void StepWriter::join(const Action& action) {
+  const std::string fence = action.scope == Scope::none ? "" : dialect_.fence(action.order, action.scope);
+  out_.add(dialect_.block_barrier());
+  out_.open("if (thread == 0)");
+  if (!fence.empty()) out_.add(fence);
+  out_.add("u32 arrived;");
+  out_.add(dialect_.rmw(bookkeeping("entries", action.entry * entry::words), RmwKind::add, "1u", "", "arrived"));
+  out_.add("last_block = arrived + 1 == a.blocks ? 1u : 0u;");
+  if (!fence.empty()) out_.line("if (last_block != 0) {}", fence);
+  out_.close();
+  out_.add(dialect_.block_barrier());
+  out_.add("if (last_block == 0) return;");
+  out_.add("worker = thread, workers = a.threads;");
+}
+
+// Word w always goes to worker w % workers, so two steps on one word are in program order whatever their offsets.
+void StepWriter::open_word_loop(std::uint64_t first_word, std::uint64_t words) {
+  const std::string start =
+      first_word == 0 ? "worker" : fmt::format("{0}u + (worker + workers - {0}u % workers) % workers", first_word);
+  out_.open(fmt::format("for (u32 w = {}; w < {}u; w += workers)", start, first_word + words));
+}
+
+std::string StepWriter::word_value(Content content) const {
+  if (content.kind == Content::Kind::constant) return fmt::format("{:#x}u", content.value);
+  if (content.kind == Content::Kind::round) return "epoch";
+  return fmt::format("(epoch * {}u + {}u) * {:#x}u + a.slot * {:#x}u + w * {}u", plan_.origins, content.value,
+                     stamp_step, slot_step, word_step);
+}
+
+std::string StepWriter::cell_value(const Action& action, Value value) const {
+  const Access cell = access(action);
+  if (value.kind == Value::Kind::round) return fmt::format("{}(epoch)", type_of(cell));
+  if (value.kind == Value::Kind::reg) return fmt::format("{}(r{})", type_of(cell), value.number);
+  return cell.pointer.wide ? dialect_.wide_literal(value.number) : fmt::format("{}u", value.number);
+}
+
+Access StepWriter::access(const Action& action) const {
+  return {.pointer = pointer_to(plan_, action.location), .order = action.order, .scope = action.scope};
+}
+
+std::string StepWriter::control_word(std::uint32_t index) const {
+  return dialect_.element({"control"}, std::to_string(index));
+}
+
+std::string StepWriter::entry_word(std::size_t index, std::uint32_t word) const {
+  return dialect_.element({"entries"}, std::to_string(index * entry::words + word));
+}
+
+}  // namespace fenceline

@@ -1,0 +1,54 @@
+// The statements of each step of a kernel.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "kernels/dialect.hpp"
+#include "kernels/source_writer.hpp"
+#include "litmus/plan.hpp"
+
+namespace fenceline {
+
+// The member of the kernel's parameter for a location. Only letters and digits of the user's name reach the source.
+Pointer pointer_to(const Plan& plan, std::size_t location);
+
+class StepWriter {
+ public:
+  StepWriter(const Plan& plan, const Kernel& kernel, const Dialect& dialect, SourceWriter& out)
+      : plan_(plan), kernel_(kernel), dialect_(dialect), out_(out) {}
+
+  // The variables that the steps share; `worker` of `workers` is this thread among those still running.
+  void declare();
+  // `alone`: only one thread gets here.
+  void write(const Action& action, bool alone);
+
+  // Whether these steps leave registers or the fate of a wait, which store_results() moves to the round's entries.
+  static bool has_results(std::span<const Action> actions);
+  void store_results(std::span<const Action> actions);
+
+ private:
+  void write_payload(const Action& action);
+  void copy(const Action& action);
+  void check(const Action& action);
+  void read_cell(const Action& action);
+  void await(const Action& action);
+  void delay(const Action& action, bool alone);
+  void join(const Action& action);
+
+  void open_word_loop(std::uint64_t first_word, std::uint64_t words);
+  [[nodiscard]] std::string word_value(Content content) const;
+  [[nodiscard]] std::string cell_value(const Action& action, Value value) const;
+  [[nodiscard]] Access access(const Action& action) const;
+  [[nodiscard]] std::string control_word(std::uint32_t index) const;
+  [[nodiscard]] std::string entry_word(std::size_t index, std::uint32_t word) const;
+
+  const Plan& plan_;
+  const Kernel& kernel_;
+  const Dialect& dialect_;
+  SourceWriter& out_;
+};
+
+}  // namespace fenceline

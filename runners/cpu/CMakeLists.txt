@@ -1,0 +1,1 @@
+fenceline_runner(cpu SOURCES cpu_backend.cpp cpu_queues.cpp)

@@ -1,0 +1,166 @@
+#include "runners/cpu/cpu_queues.hpp"
+
+#include <atomic>
+#include <cstring>
+#include <mutex>
+#include <thread>
+
+#include "platform/threads.hpp"
+#include "runners/harness/host_atomics.hpp"
+#include "runners/harness/payload_words.hpp"
+#include "runners/harness/waiting.hpp"
+
+namespace fenceline::cpu {
+namespace {
+
+// An event has happened in a round once it holds the number of the batch.
+class Events {
+ public:
+  Events(std::size_t events, std::uint32_t slots) : slots_(slots), stamps_(events * slots) {}
+
+  void record(std::size_t event, std::uint32_t slot) {
+    stamps_[event * slots_ + slot].store(batch_, std::memory_order_release);
+  }
+  void wait(std::size_t event, std::uint32_t slot) const {
+    for (Backoff backoff; stamps_[event * slots_ + slot].load(std::memory_order_acquire) != batch_;) backoff();
+  }
+  void end_batch() { ++batch_; }
+
+ private:
+  std::uint32_t slots_;
+  std::uint64_t batch_ = 1;
+  std::vector<std::atomic<std::uint64_t>> stamps_;
+};
+
+void execute(const Command& command, Events& events) {
+  const Action& action = *command.action;
+  if (command.on_host) {
+    command.on_host();
+  } else if (action.op == Op::copy) {
+    std::memmove(command.location.host<void>(), command.source.host<void>(), action.bytes);
+  } else if (action.op == Op::fill && action.content.empty()) {
+    store_cell(command.location, action.bytes, command.value, Order::plain);
+  } else if (action.op == Op::fill) {
+    write_words(command.location.host<std::uint32_t>(), 0, static_cast<std::uint32_t>(action.bytes / 4),
+                {.base = static_cast<std::uint32_t>(command.value)}, 0);
+  } else if (action.op == Op::barrier && action.scope != Scope::none) {
+    fence(Order::seq_cst);
+  } else if (action.op == Op::write_value) {
+    store_cell(command.location, action.bytes, command.value, Order::release);
+  } else if (action.op == Op::wait_value) {
+    const auto seen = [&] { return load_cell(command.location, action.bytes, Order::acquire); };
+    for (Backoff backoff; !satisfies(seen(), action.compare, command.value, action.bytes);) backoff();
+  } else if (action.op == Op::record) {
+    events.record(action.event, command.slot);
+  } else if (action.op == Op::wait) {
+    events.wait(action.event, command.slot);
+  }
+  for (const Command& member : command.members) execute(member, events);
+}
+
+class Worker {
+ public:
+  explicit Worker(Events& events) : events_(events), thread_([this] { work(); }) {}
+
+  ~Worker() {
+    submit({nullptr});
+    thread_.join();
+  }
+
+  void submit(const CommandList& commands) {
+    const std::scoped_lock lock(mutex_);
+    waiting_.insert(waiting_.end(), commands.begin(), commands.end());
+    submitted_.raise_to(submitted_count_ += commands.size());
+  }
+
+  void sync() { finished_.wait_for(submitted_count_); }
+
+  CommandList issued;  // and not yet submitted
+
+ private:
+  void work() {
+    // On one CPU nothing runs beside a command, so the only interleavings are those between commands.
+    const bool takes_turns = usable_cpus() == 1;
+    CommandList taken;
+    for (std::uint64_t done = 0;; finished_.raise_to(done += taken.size())) {
+      submitted_.wait_for(done + 1);
+      taken.clear();
+      {
+        const std::scoped_lock lock(mutex_);
+        taken.swap(waiting_);
+      }
+      for (const Command* command : taken) {
+        if (command == nullptr) return;
+        execute(*command, events_);
+        if (takes_turns) std::this_thread::yield();
+      }
+    }
+  }
+
+  Beacon submitted_;
+  Beacon finished_;
+  Events& events_;
+  std::mutex mutex_;
+  CommandList waiting_;
+  std::atomic<std::uint64_t> submitted_count_ = 0;
+  std::thread thread_;
+};
+
+class ListGraph final : public Graph {
+ public:
+  ListGraph(Worker& worker, CommandList commands) : worker_(worker), commands_(std::move(commands)) {}
+
+  void launch() override { worker_.submit(commands_); }
+  void update(const CommandList& commands, UpdateBy /*how*/) override { commands_ = commands; }
+
+ private:
+  Worker& worker_;
+  CommandList commands_;
+};
+
+class ThreadQueues final : public Queues {
+ public:
+  ThreadQueues(const Plan& plan, std::uint32_t slots) : events_(plan.events.size(), slots) {
+    for (const Actor& actor : plan.phases.front().actors) {
+      workers_.push_back(actor.on == AgentKind::queue ? std::make_unique<Worker>(events_) : nullptr);
+    }
+  }
+
+  void issue(const Command& command) override { workers_[command.queue]->issued.push_back(&command); }
+
+  void flush(std::size_t queue) override {
+    Worker& worker = *workers_[queue];
+    worker.submit(worker.issued);
+    worker.issued.clear();
+  }
+
+  std::unique_ptr<Graph> record(const CommandList& commands, Submit /*how*/) override {
+    return std::make_unique<ListGraph>(*workers_[commands.front()->queue], commands);
+  }
+
+  void sync_queue(std::size_t queue) override { workers_[queue]->sync(); }
+  void sync_event(std::size_t event) override { events_.wait(event, 0); }
+
+  void copy(const Address& to, const Address& from, std::uint64_t bytes) override {
+    std::memmove(to.host<void>(), from.host<void>(), bytes);
+  }
+
+  void drain() override {
+    for (const std::unique_ptr<Worker>& worker : workers_) {
+      if (worker) worker->sync();
+    }
+    events_.end_batch();
+  }
+
+ private:
+  Events events_;
+  std::vector<std::unique_ptr<Worker>> workers_;  // by agent
+};
+
+}  // namespace
+
+std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots) {
+  return std::make_unique<ThreadQueues>(plan, slots);
+}
+
+}  // namespace fenceline::cpu

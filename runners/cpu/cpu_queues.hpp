@@ -1,0 +1,13 @@
+// Queues as CPU threads, each running its commands in order.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "runners/harness/backend.hpp"
+
+namespace fenceline::cpu {
+
+std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots);
+
+}  // namespace fenceline::cpu

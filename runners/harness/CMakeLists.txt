@@ -1,0 +1,28 @@
+fenceline_library(harness
+  SOURCES
+    arming.cpp
+    batch.cpp
+    case_run.cpp
+    crew.cpp
+    host_atomics.cpp
+    host_steps.cpp
+    layout.cpp
+    limits.cpp
+    payload_words.cpp
+    probe.cpp
+    recheck.cpp
+    script.cpp
+    session.cpp
+    stopwatch.cpp
+    story.cpp
+    submitter.cpp
+    tally.cpp
+    tuner.cpp
+    tuning.cpp
+    watchdog.cpp
+    workshop.cpp
+    waiting.cpp
+  LINKS fenceline_kernels)
+
+add_library(fenceline_runner_main OBJECT main.cpp)
+target_link_libraries(fenceline_runner_main PUBLIC fenceline_options)

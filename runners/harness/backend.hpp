@@ -1,0 +1,105 @@
+// All that an API must provide. The harness does the rest, once for every API.
+//
+// A method throws Unsupported for what this device or runtime cannot do, and std::runtime_error, naming the call and
+// its code, when the API fails.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/dialect.hpp"
+#include "kernels/interface.hpp"
+#include "runners/harness/command.hpp"
+#include "runners/protocol/service.hpp"
+
+namespace fenceline {
+
+// Commands encoded once, and replayed for each batch.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+
+  virtual void launch() = 0;
+  // `commands` are those of the other phase, one for one. The device is idle.
+  virtual void update(const CommandList& commands, UpdateBy how) = 0;
+};
+
+// The queues and events of one plan. They issue exactly the commands given: any fence, event or timestamp more could
+// hide the fault under test. Threads use different queues at once, and any thread may sync.
+class Queues {
+ public:
+  virtual ~Queues() = default;
+
+  // Commands outlive the batch they run in, and any graph that holds them.
+  virtual void issue(const Command& command) = 0;
+  // Ends a run of issue(), for APIs that gather commands before they submit them.
+  virtual void flush(std::size_t /*queue*/) {}
+  // The commands of a whole batch: round by round, each in GraphPlan::order.
+  virtual std::unique_ptr<Graph> record(const CommandList& commands, Submit how) = 0;
+
+  // A host agent's steps.
+  virtual void sync_queue(std::size_t queue) = 0;
+  virtual void sync_event(std::size_t event) = 0;
+  virtual void copy(const Address& to, const Address& from, std::uint64_t bytes) = 0;
+
+  // The harness's own sync, once the observers are done: afterwards every write is visible to the host and to chores.
+  virtual void drain() = 0;
+};
+
+struct Traits {
+  std::uint32_t max_threads = 1024;       // in a block
+  std::uint32_t max_blocks = 65535;       // in a grid
+  std::uint32_t ticks_per_us = 1000;      // of the clock that kernels read
+  std::uint64_t max_loop_iterations = 0;  // of one thread, where the driver silently ends longer loops; 0: no limit
+  bool signals_stand_alone = false;       // signal memory comes in allocations of 8 bytes
+  bool shares_atomics = false;            // a kernel's read-modify-write is atomic against the CPU
+  bool submits_on_flush = false;          // so flush() is worth timing
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual DeviceInfo info() const = 0;
+  [[nodiscard]] virtual Traits traits() const = 0;
+  // Null if kernels run as Command::on_host. All memory is then mapped, and load() and the chores are never called.
+  [[nodiscard]] virtual const Dialect* dialect() const = 0;
+
+  // Before a thread other than the one that opened the device calls the API.
+  virtual void attach_thread() {}
+
+  // Aligned to 256 bytes or more.
+  virtual std::unique_ptr<Buffer> allocate(MemoryKind kind, std::uint64_t bytes) = 0;
+  // For a cell that gets this many writes in a round.
+  virtual std::unique_ptr<Signal> make_signal(std::uint32_t writes);
+  // Leaves nothing to load lazily, which could deadlock behind a waiter.
+  virtual std::unique_ptr<Module> load(const KernelSource& source) = 0;
+
+  // The harness's own kernels run in order, apart from the test's queues. Once finished, their writes are visible to
+  // the host and to every queue.
+  virtual void start_chore(const Launch& launch) = 0;
+  virtual void finish_chores() = 0;
+
+  // For batches of up to `slots` rounds.
+  virtual std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots) = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual Api api() const = 0;
+  // Throws Unavailable, saying what is missing, rather than return none.
+  virtual std::vector<DeviceInfo> devices() = 0;
+  virtual std::unique_ptr<Device> open(std::size_t index) = 0;
+  // The plan's device code, and whatever else shows what the API will be given. Needs no device.
+  virtual std::vector<Listing> emit(const Plan& plan, const std::string& architecture) = 0;
+};
+
+// Each runner links one definition.
+std::unique_ptr<Backend> make_backend();
+
+}  // namespace fenceline

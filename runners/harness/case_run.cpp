@@ -1,0 +1,219 @@
+#include "runners/harness/case_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "runners/harness/limits.hpp"
+#include "runners/harness/session.hpp"
+#include "runners/harness/tuner.hpp"
+
+namespace fenceline {
+namespace {
+
+// A later round's fence can hide an earlier round's fault, so part of each case runs one round at a time.
+constexpr double shallow_share = 0.2;
+constexpr std::uint64_t rounds_per_shallow_round = 8;  // the same, for a budget in rounds
+constexpr double timed_share = 0.05;
+constexpr double most_timed_seconds = 0.25;
+constexpr std::uint64_t most_timed_rounds = 1000;
+constexpr double slices_per_stage = 32;
+constexpr double longest_slice_seconds = 0.1;
+constexpr double seconds_between_reports = 0.1;
+constexpr double most_void_seconds = 8;
+constexpr std::size_t listed_trials = 8;
+
+// A part of the budget, spent at one depth.
+struct Stage {
+  std::uint32_t depth = 1;
+  double seconds = 0;
+  std::optional<std::uint64_t> rounds;
+  std::optional<Tuning> fixed;
+};
+
+class CaseRun {
+ public:
+  CaseRun(Workshop& workshop, const Plan& plan, const Budget& budget, const Progress& progress)
+      : workshop_(workshop),
+        plan_(plan),
+        budget_(budget),
+        progress_(progress),
+        space_(plan, workshop.device().dialect() != nullptr) {}
+
+  Observation run() {
+    try {
+      require_atomicity(plan_, workshop_.device().traits());
+      const std::uint32_t slots = deepest();
+      session_.emplace(workshop_, plan_, space_, slots, [this] { report(); });
+      if (budget_.replay.empty()) {
+        sweep(slots);
+      } else {
+        replay(slots);
+      }
+      if (observation_.counts.rounds == 0 && observation_.counts.timeouts > 0) give_up();
+      if (going()) time_rounds();
+    } catch (const Unsupported& refusal) {
+      // An update is first refused in the second round. Any later, and the refusal is a failure.
+      const Counts& counts = observation_.counts;
+      if (counts.rounds < plan_.phases.size() && counts.hits + counts.hits_after_sync == 0) {
+        return {.status = Status::unsupported, .reason = refusal.what()};
+      }
+      end(Status::error, refusal.what());
+    } catch (const std::exception& error) {
+      end(Status::error, error.what());
+    }
+    summarise();
+    return std::move(observation_);
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t deepest() const {
+    std::uint32_t slots = slots_that_fit(plan_, workshop_.device().info().software);
+    slots = plan_.one_at_a_time ? 1 : std::min(slots, slots_for_commands(plan_));
+    if (budget_.rounds) slots = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(*budget_.rounds, 1, slots));
+    return budget_.depth ? std::min(slots, *budget_.depth) : std::bit_floor(slots);
+  }
+
+  void sweep(std::uint32_t slots) {
+    const bool one_depth = budget_.depth || slots == 1;
+    if (budget_.rounds) {
+      const std::uint64_t rounds = *budget_.rounds;
+      const std::uint64_t deep = (rounds - (one_depth ? 0 : 1 + rounds / rounds_per_shallow_round)) / slots * slots;
+      const std::uint64_t rest = rounds - deep;
+      if (rest > 0) run_stage({.depth = one_depth ? static_cast<std::uint32_t>(rest) : 1, .rounds = rest});
+      if (deep > 0) run_stage({.depth = slots, .rounds = deep});
+    } else if (one_depth) {
+      run_stage({.depth = slots, .seconds = seconds_left()});
+    } else {
+      run_stage({.depth = 1, .seconds = seconds_left() * shallow_share});
+      // On a slow device, no deeper than lets a batch end in the time that is left.
+      const Counts& shallow = observation_.counts;
+      const double affordable = seconds_left() * static_cast<double>(shallow.rounds) / shallow.seconds;
+      const auto depth = static_cast<std::uint32_t>(std::clamp<double>(affordable, 1, slots));
+      if (shallow.rounds > 0 || seconds_left() > 0)
+        run_stage({.depth = std::bit_floor(depth), .seconds = seconds_left()});
+    }
+  }
+
+  void replay(std::uint32_t slots) {
+    std::size_t left = budget_.replay.size();
+    for (const Trial& trial : budget_.replay) {
+      Stage stage{.depth = std::clamp(trial.depth, 1U, slots), .fixed = space_.from_knobs(trial.knobs)};
+      stage.seconds = seconds_left() / static_cast<double>(left--);
+      if (budget_.rounds) stage.rounds = *budget_.rounds / budget_.replay.size();
+      run_stage(stage);
+    }
+  }
+
+  // At least one batch, however little time there is.
+  void run_stage(const Stage& stage) {
+    Tuner& tuner = tuners_.try_emplace(stage.depth, space_, budget_.seed + stage.depth).first->second;
+    const Clock::time_point start = Clock::now();
+    std::uint64_t rounds = 0;
+    const auto progress = [&] {
+      if (stage.rounds)
+        return static_cast<double>(rounds) / static_cast<double>(std::max<std::uint64_t>(*stage.rounds, 1));
+      return stage.seconds > 0 ? seconds_since(start) / stage.seconds : 1;
+    };
+    while (going() && (rounds == 0 || progress() < 1)) {
+      Tuner::Candidate& candidate = stage.fixed ? tuner.find(*stage.fixed) : tuner.choose(progress());
+      session_->prepare(stage.depth, candidate.tuning);
+      const double slice_end = std::min(1.0, progress() + 1 / slices_per_stage);
+      const Clock::time_point slice_start = Clock::now();
+      for (std::uint32_t batches = 1;; ++batches) {
+        count(session_->run_batch(), stage.depth, candidate);
+        rounds += stage.depth;
+        if (!going() || progress() >= slice_end || seconds_since(slice_start) > longest_slice_seconds) break;
+        if (!stage.fixed && batches * stage.depth >= 2 * max_depth && tuner.is_slow(candidate)) break;
+      }
+    }
+  }
+
+  void count(const Counts& counts, std::uint32_t depth, Tuner::Candidate& candidate) {
+    candidate.counts += counts;
+    observation_.counts += counts;
+    observation_.by_depth[depth] += counts;
+    if (counts.timeouts > 0 && plan_.exists.kind != Condition::Kind::timeout) void_seconds_ += counts.seconds;
+    if (void_seconds_ > most_void_seconds) give_up();
+    if (seconds_since(reported_) > seconds_between_reports) report();
+  }
+
+  void time_rounds() {
+    Stopwatch stopwatch(plan_);
+    session_->prepare(1, {});
+    const Clock::time_point start = Clock::now();
+    // The first round only warms up, unless there is no time for another.
+    for (std::uint64_t round = 0; round <= most_timed_rounds; ++round) {
+      const bool valid = session_->time_batch(stopwatch);
+      const bool late = seconds_since(start) > timed_seconds();
+      stopwatch.end_round(valid && (round > 0 || late));
+      if (late) break;
+    }
+    observation_.latency = stopwatch.latencies();
+  }
+
+  [[nodiscard]] double timed_seconds() const {
+    return std::min(most_timed_seconds, timed_share * (budget_.rounds ? 1 : budget_.seconds));
+  }
+  [[nodiscard]] double seconds_left() const { return budget_.seconds - timed_seconds() - seconds_since(start_); }
+  [[nodiscard]] bool going() const { return observation_.status == Status::ran; }
+
+  void give_up() {
+    end(Status::timeout, fmt::format("a wait expired in {} of {} rounds", observation_.counts.timeouts,
+                                     observation_.counts.timeouts + observation_.counts.rounds));
+  }
+
+  void end(Status status, std::string reason) {
+    observation_.status = status;
+    observation_.reason = std::move(reason);
+  }
+
+  void report() {
+    summarise();
+    if (!progress_(observation_) && going()) end(Status::interrupted, "stopped on request");
+    reported_ = Clock::now();
+  }
+
+  void summarise() {
+    if (!session_) return;
+    observation_.outcomes = session_->tally().outcomes();
+    observation_.witnesses = session_->tally().witnesses();
+    std::vector<std::pair<std::uint32_t, const Tuner::Candidate*>> tried;
+    for (const auto& [depth, tuner] : tuners_) {
+      for (const Tuner::Candidate& candidate : tuner.candidates()) tried.emplace_back(depth, &candidate);
+    }
+    std::ranges::stable_sort(tried, std::greater{}, [](const auto& trial) {
+      return std::tuple(trial.second->counts.hits, trial.second->counts.rounds);
+    });
+    observation_.trials_run = tried.size();
+    tried.resize(std::min(tried.size(), listed_trials));
+    observation_.trials.clear();
+    for (const auto& [depth, candidate] : tried) {
+      observation_.trials.push_back({depth, space_.to_knobs(candidate->tuning), candidate->counts});
+    }
+  }
+
+  Workshop& workshop_;
+  const Plan& plan_;
+  const Budget& budget_;
+  const Progress& progress_;
+  const Clock::time_point start_ = Clock::now();
+  Clock::time_point reported_ = start_;
+  TuningSpace space_;
+  std::map<std::uint32_t, Tuner> tuners_;  // by depth
+  Observation observation_;
+  double void_seconds_ = 0;
+  std::optional<Session> session_;
+};
+
+}  // namespace
+
+Observation run_case(Workshop& workshop, const Plan& plan, const Budget& budget, const Progress& progress) {
+  return CaseRun(workshop, plan, budget, progress).run();
+}
+
+}  // namespace fenceline

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "litmus/observation.hpp"
+#include "litmus/plan.hpp"
+#include "runners/harness/workshop.hpp"
+#include "runners/protocol/service.hpp"
+
+namespace fenceline {
+
+// Spends the budget on the plan: first at depth 1, then with many rounds in flight, then on the timed pass. A failure
+// becomes the observation's status, and keeps the counts so far.
+Observation run_case(Workshop& workshop, const Plan& plan, const Budget& budget, const Progress& progress);
+
+}  // namespace fenceline

@@ -1,0 +1,120 @@
+#include "runners/harness/limits.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace fenceline {
+namespace {
+
+using std::chrono::microseconds;
+using namespace std::chrono_literals;
+
+constexpr std::uint64_t commands_per_batch = 16384;
+constexpr std::uint64_t slowest_bytes_per_us = 50;
+constexpr std::uint64_t slowest_command_us = 100;
+// Even at 100 ns a poll, this outlasts the patience: it ends a wait only if the device's clock stands still.
+constexpr std::uint32_t most_spins = 1U << 25;
+
+// A generous bound on one round's work, were it all done in turn.
+microseconds round_allowance(const Plan& plan) {
+  const auto own = [](const Action& action) {
+    return static_cast<double>(action.ns) / 1000 + static_cast<double>(action.bytes) / slowest_bytes_per_us;
+  };
+  double us = 0;
+  for (const Phase& phase : plan.phases) {
+    for (const Actor& actor : phase.actors) {
+      for (const Action& action : actor.actions) {
+        double once = own(action) + (actor.on == AgentKind::queue ? slowest_command_us : 0);
+        for (const Action& inner : action.kernel == no_index ? action.actions : plan.kernels[action.kernel].actions) {
+          once += own(inner) * inner.repeat;
+        }
+        us += once * action.repeat;
+      }
+    }
+  }
+  return microseconds(static_cast<std::int64_t>(us));
+}
+
+}  // namespace
+
+Shape launch_shape(const Plan& plan, const Action& action, const Tuning& tuning, const Traits& traits) {
+  if (action.threads > traits.max_threads || action.blocks > traits.max_blocks) {
+    throw Unsupported(
+        fmt::format("this device launches at most {} blocks of {} threads", traits.max_blocks, traits.max_threads));
+  }
+  const Kernel& kernel = plan.kernels[action.kernel];
+  const KernelInterface interface = interface_of(plan, kernel);
+  const auto shape_with = [&](std::uint32_t threads, std::uint32_t words_per_thread) {
+    if (interface.grid_words == 0 && interface.block_words == 0) threads = 1;
+    threads = action.threads != 0 ? action.threads : std::min(threads, traits.max_threads);
+    const std::uint32_t per_block = threads * words_per_thread;
+    const std::uint32_t blocks = std::clamp((interface.grid_words + per_block - 1) / per_block, 1U, traits.max_blocks);
+    return Shape{.blocks = action.blocks != 0 ? action.blocks : blocks, .threads = threads};
+  };
+  // Half of the driver's iterations are for loops over words, and half for spinning.
+  const auto finishes = [&](const Shape& shape) {
+    return traits.max_loop_iterations == 0 ||
+           loop_iterations(plan, kernel, shape.blocks, shape.threads) <= traits.max_loop_iterations / 2;
+  };
+  if (const Shape tuned = shape_with(tuning.threads, tuning.words_per_thread); finishes(tuned)) return tuned;
+  if (const Shape widest = shape_with(traits.max_threads, 1); finishes(widest)) return widest;
+  throw Unsupported(fmt::format("this driver silently ends a shader's loops, and {} needs more than {} iterations",
+                                action.path, traits.max_loop_iterations / 2));
+}
+
+void require_atomicity(const Plan& plan, const Traits& traits) {
+  if (traits.shares_atomics) return;
+  std::set<std::size_t> modified;
+  for (const Kernel& kernel : plan.kernels) {
+    for (const Action& action : kernel.actions) {
+      if (action.op == Op::rmw) modified.insert(action.location);
+    }
+  }
+  const auto refuse_writes = [&](const std::vector<Action>& actions) {
+    for (const Action& action : actions) {
+      if ((action.op != Op::rmw && action.op != Op::store) || !modified.contains(action.location)) continue;
+      throw Unsupported(
+          fmt::format("this platform has no atomic read-modify-write between CPU and GPU, which `{}` needs",
+                      plan.memory[action.location].name));
+    }
+  };
+  for (const Phase& phase : plan.phases) {
+    for (const Actor& actor : phase.actors) {
+      refuse_writes(actor.actions);
+      for (const Action& action : actor.actions) refuse_writes(action.actions);
+    }
+  }
+}
+
+std::uint32_t spin_limit(const Plan& plan, const Traits& traits) {
+  if (traits.max_loop_iterations == 0) return most_spins;
+  std::uint64_t steps = 1;
+  for (const Kernel& kernel : plan.kernels) steps = std::max(steps, interface_of(plan, kernel).spinning_steps);
+  return static_cast<std::uint32_t>(traits.max_loop_iterations / 2 / steps);
+}
+
+std::uint32_t slots_for_commands(const Plan& plan) {
+  std::uint64_t commands = 1;
+  for (const Actor& actor : plan.phases.front().actors) {
+    if (actor.on != AgentKind::queue) continue;
+    for (const Action& action : actor.actions) {
+      std::uint64_t members = 0;
+      for (const Action& member : action.actions) members += member.repeat;
+      commands += action.repeat * (1 + members / 4);
+    }
+  }
+  return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(commands_per_batch / commands, 1, max_depth));
+}
+
+// Below the two seconds after which a display's watchdog may reset the device.
+microseconds device_patience(const Plan& plan) { return std::min<microseconds>(500ms + round_allowance(plan), 1500ms); }
+
+// Below the silence after which the parent takes the runner for hung.
+microseconds batch_patience(const Plan& plan, std::uint32_t depth) {
+  const microseconds base = plan.exists.kind == Condition::Kind::timeout ? 1s : 5s;
+  return std::min<microseconds>(base + depth * round_allowance(plan), 20s);
+}
+
+}  // namespace fenceline

@@ -1,0 +1,36 @@
+// Reads a sample of a batch's payloads again after the harness's own sync. Data that is wrong then was lost, not late.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "runners/harness/batch.hpp"
+#include "runners/harness/story.hpp"
+#include "runners/harness/workshop.hpp"
+
+namespace fenceline {
+
+struct Suspect {
+  std::uint32_t slot = 0;
+  std::optional<Sighting> sighting;  // what a check of that round found
+};
+
+class Rechecker {
+ public:
+  Rechecker(Workshop& workshop, const Batch& batch) : workshop_(workshop), batch_(batch) {}
+
+  // How many rounds of this batch to read again: few, since it must not slow the run.
+  [[nodiscard]] std::uint32_t sample_size() const;
+
+  // Reads the ends of each payload, a window that moves, and the word that a check found wrong; in some batches, all.
+  [[nodiscard]] std::optional<Sighting> recheck(const Suspect& suspect) const;
+
+ private:
+  [[nodiscard]] std::vector<WordRange> ranges(const Segment& segment, bool mapped) const;
+
+  Workshop& workshop_;
+  const Batch& batch_;
+};
+
+}  // namespace fenceline

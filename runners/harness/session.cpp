@@ -1,0 +1,104 @@
+#include "runners/harness/session.hpp"
+
+#include <algorithm>
+#include <exception>
+
+#include "runners/harness/limits.hpp"
+
+namespace fenceline {
+
+Session::Session(Workshop& workshop, const Plan& plan, const TuningSpace& space, std::uint32_t slots,
+                 const std::function<void()>& alive)
+    : workshop_(workshop),
+      layout_(plan, workshop, slots),
+      batch_(plan, layout_),
+      armourer_(workshop, batch_),
+      submitter_(workshop, batch_, alive),
+      tally_(workshop, batch_, space),
+      watchdog_(workshop, batch_),
+      crew_(workshop.device(), batch_, submitter_) {
+  for (const Phase& phase : plan.phases) {
+    std::vector<const Action*>& checks = host_checks_.emplace_back(all_actions(plan, phase));
+    std::erase_if(checks, [&](const Action* action) {
+      return action->op != Op::check || (plan.entries[action->entry].in_kernel && armourer_.kernels_have_entries());
+    });
+  }
+}
+
+void Session::prepare(std::uint32_t depth, const Tuning& tuning) {
+  encoded_ = encoded_ && depth == batch_.depth && tuning.encodes_like(batch_.tuning);
+  batch_.depth = depth;
+  batch_.tuning = tuning;
+  if (encoded_) return;
+  layout_.place(tuning);
+  armourer_.poison_new_payloads();
+  submitter_.encode();
+  patience_ = batch_patience(batch_.plan, depth);
+  encoded_ = true;
+}
+
+Counts Session::run_batch() {
+  const Clock::time_point start = Clock::now();
+  batch_.stopwatch = nullptr;
+  Counts counts = tally_.judge(execute());
+  if (counts.timeouts > 0) armourer_.reset_control();
+  counts.seconds = seconds_since(start);
+  return counts;
+}
+
+bool Session::time_batch(Stopwatch& stopwatch) {
+  batch_.stopwatch = &stopwatch;
+  const bool is_void = execute() || tally_.has_expired_wait(0);
+  if (is_void) armourer_.reset_control();
+  return !is_void;
+}
+
+bool Session::execute() {
+  ++batch_.epoch;
+  batch_.abandoned = false;
+  batch_.ledger.clear(batch_.depth);
+  for (const Action* check : host_checks_[batch_.phase_index()]) {
+    batch_.probes[check->entry].aim(*check, batch_.tuning.probe, batch_.epoch, batch_.plan.origins);
+  }
+  submitter_.refresh();
+  armourer_.arm();
+
+  // Whatever fails, the observers are collected and the queues drained, so that no waiter is left on the device.
+  std::exception_ptr failure;
+  const auto attempt = [&](const auto& work) {
+    try {
+      work();
+    } catch (...) {
+      if (!failure) failure = std::current_exception();
+      batch_.fail();
+    }
+  };
+  watchdog_.watch(patience_);
+  crew_.start();
+  if (batch_.stopwatch != nullptr) batch_.stopwatch->start_round();
+  attempt([&] { submitter_.open(); });
+  if (const std::exception_ptr thrown = crew_.finish(); !failure) failure = thrown;
+  attempt([&] { submitter_.drain(); });
+  const bool released = watchdog_.stand_down().released;
+  if (failure) std::rethrow_exception(failure);
+
+  if (armourer_.kernels_have_entries()) fetch_kernel_entries();
+  return released;
+}
+
+void Session::fetch_kernel_entries() {
+  const std::vector<Entry>& entries = batch_.plan.entries;
+  if (std::ranges::all_of(entries, [](const Entry& it) { return !it.in_kernel || it.kind == Entry::Kind::counter; })) {
+    return;
+  }
+  const Strip& strip = layout_.entries();
+  const std::vector<std::uint32_t> words = workshop_.read(strip, 0, batch_.depth, {0, strip.words});
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    for (std::uint32_t slot = 0; slot < batch_.depth && entries[index].in_kernel; ++slot) {
+      std::copy_n(&words[std::size_t{slot} * strip.words + index * entry::words], entry::words,
+                  batch_.ledger.at(index, slot).begin());
+    }
+  }
+}
+
+}  // namespace fenceline

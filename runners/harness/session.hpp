@@ -1,0 +1,50 @@
+// One plan set up on a device, run a batch at a time.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "runners/harness/arming.hpp"
+#include "runners/harness/crew.hpp"
+#include "runners/harness/submitter.hpp"
+#include "runners/harness/tally.hpp"
+#include "runners/harness/watchdog.hpp"
+
+namespace fenceline {
+
+class Session {
+ public:
+  // For batches of up to `slots` rounds. `alive` is called between compilations.
+  Session(Workshop& workshop, const Plan& plan, const TuningSpace& space, std::uint32_t slots,
+          const std::function<void()>& alive);
+
+  // Before the first batch, and whenever the depth or the tuning is to change.
+  void prepare(std::uint32_t depth, const Tuning& tuning);
+
+  Counts run_batch();
+  // A batch that is timed and not counted. False if it was void.
+  bool time_batch(Stopwatch& stopwatch);
+
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+
+ private:
+  // Returns whether waiters had to be released.
+  bool execute();
+  void fetch_kernel_entries();
+
+  Workshop& workshop_;
+  Layout layout_;
+  Batch batch_;
+  Armourer armourer_;
+  Submitter submitter_;
+  Tally tally_;
+  std::vector<std::vector<const Action*>> host_checks_;  // by phase
+  std::chrono::microseconds patience_{};
+  bool encoded_ = false;
+  Watchdog watchdog_;
+  Crew crew_;
+};
+
+}  // namespace fenceline

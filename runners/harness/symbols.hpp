@@ -1,0 +1,48 @@
+// A vendor's entry points, looked up at run time and typed by the vendor's own header.
+#pragma once
+
+#include <fmt/core.h>
+
+#include "litmus/plan.hpp"
+#include "platform/library.hpp"
+
+namespace fenceline {
+
+template <typename Function>
+class Symbol;
+
+// Calling one that the library lacks makes the case unsupported, so older runtimes run whatever they can.
+template <typename Result, typename... Parameters>
+class Symbol<Result(Parameters...)> {
+ public:
+  using Pointer = Result (*)(Parameters...);
+
+  Symbol(const char* name, Pointer function) : name_(name), function_(function) {}
+  Symbol(const Library& library, const char* name) : Symbol(name, reinterpret_cast<Pointer>(library.find(name))) {}
+
+  explicit operator bool() const { return function_ != nullptr; }
+  [[nodiscard]] const char* name() const { return name_; }
+
+  Result operator()(Parameters... arguments) const {
+    if (function_ == nullptr) throw Unsupported(fmt::format("this runtime has no {}", name_));
+    return function_(arguments...);
+  }
+
+  // For destructors, which can do nothing about a failure.
+  void try_call(Parameters... arguments) const noexcept {
+    if (function_ != nullptr) static_cast<void>(function_(arguments...));
+  }
+
+ private:
+  const char* name_;
+  Pointer function_;
+};
+
+}  // namespace fenceline
+
+// Declares a member of a table that has a `Library library` before it. Headers map a function's name to its current
+// version with a macro, and the name is expanded before it is quoted, so the version found is the one declared.
+#define FENCELINE_QUOTE(name) #name
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
+#define FENCELINE_SYMBOL(name) \
+  ::fenceline::Symbol<decltype(::name)> name { library, FENCELINE_QUOTE(name) }

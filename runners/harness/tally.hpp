@@ -1,0 +1,61 @@
+// Judges each round of a finished batch, and keeps the counts, outcomes and witnesses of a case.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "litmus/observation.hpp"
+#include "runners/harness/batch.hpp"
+#include "runners/harness/recheck.hpp"
+#include "runners/harness/workshop.hpp"
+
+namespace fenceline {
+
+class Tally {
+ public:
+  Tally(Workshop& workshop, const Batch& batch, const TuningSpace& space);
+
+  // Whether a wait of this round expired. The ledger holds the kernels' entries too.
+  [[nodiscard]] bool has_expired_wait(std::uint32_t slot) const;
+
+  // All but the time. `released`: the harness released the batch's waiters.
+  Counts judge(bool released);
+
+  [[nodiscard]] std::map<std::string, std::uint64_t> outcomes() const;
+  [[nodiscard]] const std::vector<Witness>& witnesses() const { return witnesses_; }
+
+ private:
+  struct Watched {
+    std::vector<std::size_t> waits;  // entries
+    std::vector<const Action*> checks;
+  };
+  struct Failure {
+    const Action* check = nullptr;
+    Sighting sighting;
+  };
+
+  void read_final_cells();
+  void read_observables(std::uint32_t slot);
+  [[nodiscard]] bool is_live(std::uint32_t slot) const;
+  [[nodiscard]] std::optional<Failure> failed_check(std::uint32_t slot) const;
+  [[nodiscard]] std::string outcome_name(const std::vector<std::uint64_t>& key) const;
+  void recheck(std::vector<Suspect> suspects, const std::vector<std::uint32_t>& others, Counts& counts);
+  void add_witness(std::uint32_t slot, std::string outcome, const std::optional<Failure>& failure, bool after_sync);
+
+  Workshop& workshop_;
+  const Batch& batch_;
+  const TuningSpace& space_;
+  std::vector<Watched> watched_;  // by phase
+
+  std::vector<std::vector<std::uint64_t>> final_cells_;  // by observable, then slot
+  std::vector<std::uint64_t> key_;                       // the round's observables, then whether a check failed
+  std::map<std::vector<std::uint64_t>, std::uint64_t> outcomes_;
+  std::uint64_t unlisted_ = 0;
+  std::uint64_t timeouts_ = 0;
+  std::vector<Witness> witnesses_;
+};
+
+}  // namespace fenceline

@@ -1,0 +1,58 @@
+#include "runners/harness/tuner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace fenceline {
+namespace {
+
+constexpr double exploring_share = 0.35;
+constexpr std::uint64_t slices_per_excursion = 5;  // afterwards, one slice in so many tries a neighbour of the best
+constexpr double slow_below = 0.95;                // of the best rate of live rounds
+
+double per_second(std::uint64_t count, const Counts& counts) {
+  return counts.seconds > 0 ? static_cast<double>(count) / counts.seconds : 0;
+}
+
+}  // namespace
+
+Tuner::Candidate& Tuner::choose(double progress) {
+  if (slices_++ == 0) return find({});
+  Candidate* leader = best();
+  if (leader == nullptr) return find(space_.draw(random_));
+  if (progress < exploring_share) {
+    return find(random_() % 2 == 0 ? space_.draw(random_) : space_.vary(leader->tuning, random_));
+  }
+  return slices_ % slices_per_excursion == 0 ? find(space_.vary(leader->tuning, random_)) : *leader;
+}
+
+bool Tuner::is_slow(const Candidate& candidate) const {
+  const double rate = per_second(candidate.counts.live, candidate.counts);
+  return std::ranges::any_of(candidates_, [&](const Candidate& other) {
+    // A slow tuning is worth its time while it is the only one to hit.
+    const bool would_do = other.counts.hits > 0 || candidate.counts.hits == 0;
+    return would_do && rate < slow_below * per_second(other.counts.live, other.counts);
+  });
+}
+
+Tuner::Candidate& Tuner::find(const Tuning& tuning) {
+  const auto known = std::ranges::find(candidates_, tuning, &Candidate::tuning);
+  return known != candidates_.end() ? *known : candidates_.emplace_back(Candidate{.tuning = tuning});
+}
+
+// The most hits a second among the tunings that hit, preferring those that keep up.
+Tuner::Candidate* Tuner::best() {
+  Candidate* leader = nullptr;
+  std::pair<bool, double> best_score;
+  for (Candidate& candidate : candidates_) {
+    if (candidate.counts.hits == 0) continue;
+    const std::pair score(!is_slow(candidate), per_second(candidate.counts.hits, candidate.counts));
+    if (leader == nullptr || score > best_score) {
+      leader = &candidate;
+      best_score = score;
+    }
+  }
+  return leader;
+}
+
+}  // namespace fenceline

@@ -1,0 +1,40 @@
+// Decides which tuning gets the next slice of a case's time: explore first, then stay where the hits are.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <random>
+
+#include "runners/harness/tuning.hpp"
+
+namespace fenceline {
+
+class Tuner {
+ public:
+  struct Candidate {
+    Tuning tuning;
+    Counts counts;  // the caller adds what it ran
+  };
+
+  Tuner(const TuningSpace& space, std::uint64_t seed) : space_(space), random_(seed) {}
+
+  // `progress` runs from 0 to 1. The reference stays valid.
+  Candidate& choose(double progress);
+
+  // Whether it runs rounds so much slower than another that its slice should end early.
+  [[nodiscard]] bool is_slow(const Candidate& candidate) const;
+
+  [[nodiscard]] const std::deque<Candidate>& candidates() const { return candidates_; }
+  // The candidate for this tuning, new or not.
+  Candidate& find(const Tuning& tuning);
+
+ private:
+  Candidate* best();
+
+  const TuningSpace& space_;
+  std::mt19937_64 random_;
+  std::deque<Candidate> candidates_;
+  std::uint64_t slices_ = 0;
+};
+
+}  // namespace fenceline

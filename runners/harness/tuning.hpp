@@ -1,0 +1,61 @@
+// The choices that a test leaves to the harness. Stale rates move fifty-fold with them, so they are swept.
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include "litmus/observation.hpp"
+#include "litmus/plan.hpp"
+
+namespace fenceline {
+
+// Which words a host's check reads first. All start with the last word.
+enum ProbeStyle : std::uint32_t { tail_words, tail_lines, head_words, scattered_words };
+
+inline constexpr std::uint32_t max_cell_stride = 4352;
+inline constexpr std::uint32_t max_placement_offset = 4096;
+
+struct Tuning {
+  std::uint32_t threads = 256;
+  std::uint32_t words_per_thread = 1;
+  std::uint32_t cell_stride = 128;  // bytes from one round's cell to the next round's
+  std::uint32_t cell_offset = 0;
+  std::uint32_t payload_offset = 0;
+  std::uint32_t probe = tail_words;
+  std::uint32_t prefetch = 1;        // whether the observer prefetches the probed lines before it waits
+  std::uint32_t host_lag_ns = 8000;  // before each round of a host that starts by writing, so that its reader waits
+
+  // Whether commands built for one serve the other.
+  [[nodiscard]] bool encodes_like(const Tuning& other) const;
+
+  bool operator==(const Tuning&) const = default;
+};
+
+// Whether host_lag_ns applies to this host.
+bool leads_the_round(const Actor& host);
+
+// The knobs that matter to one plan.
+class TuningSpace {
+ public:
+  TuningSpace(const Plan& plan, bool launches_grids);
+
+  [[nodiscard]] Tuning draw(std::mt19937_64& random) const;
+  // A neighbour: one knob drawn anew.
+  [[nodiscard]] Tuning vary(Tuning tuning, std::mt19937_64& random) const;
+
+  [[nodiscard]] Knobs to_knobs(const Tuning& tuning) const;
+  // Throws std::invalid_argument for a value that draw() cannot give.
+  [[nodiscard]] Tuning from_knobs(const Knobs& knobs) const;
+
+ private:
+  struct Knob {
+    const char* name;
+    std::uint32_t Tuning::* member;
+    std::vector<std::uint32_t> values;
+  };
+
+  std::vector<Knob> knobs_;
+};
+
+}  // namespace fenceline

@@ -1,0 +1,83 @@
+#include "runners/harness/watchdog.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <vector>
+
+namespace fenceline {
+namespace {
+
+constexpr std::chrono::milliseconds idle_beat(50);
+constexpr std::chrono::milliseconds releasing_beat(1);
+
+std::uint64_t value_that_ends(const Action& wait, std::uint32_t epoch) {
+  if (wait.compare == Compare::bit_nor) return 0;
+  return wait.value.kind == Value::Kind::round ? epoch : wait.value.number;
+}
+
+}  // namespace
+
+Watchdog::Watchdog(Workshop& workshop, Batch& batch)
+    : workshop_(workshop), batch_(batch), thread_([this] { patrol(); }) {}
+
+Watchdog::~Watchdog() {
+  {
+    const std::scoped_lock lock(mutex_);
+    dismissed_ = true;
+  }
+  dismissal_.notify_one();
+  thread_.join();
+}
+
+void Watchdog::watch(std::chrono::microseconds patience) {
+  const std::scoped_lock lock(mutex_);
+  deadline_ = Clock::now() + patience;
+  outcome_ = {};
+}
+
+Watchdog::Outcome Watchdog::stand_down() {
+  const std::scoped_lock lock(mutex_);
+  deadline_ = Clock::time_point::max();
+  return outcome_;
+}
+
+void Watchdog::patrol() {
+  std::unique_lock lock(mutex_);
+  for (std::size_t turn = 0; !dismissed_;) {
+    dismissal_.wait_for(lock, outcome_.expired ? releasing_beat : idle_beat);
+    if (deadline_ == Clock::time_point::max() || (Clock::now() < deadline_ && !batch_.failed)) continue;
+    outcome_.expired = true;
+    batch_.abandoned = true;
+    try {
+      release_waiters(turn++);
+    } catch (const std::exception& error) {
+      // The batch may now never end. The parent will replace this process, and quotes its last words.
+      fmt::print(stderr, "could not release a waiting queue: {}\n", error.what());
+      deadline_ = Clock::time_point::max();
+    }
+  }
+}
+
+// Waits on one cell may want different values, so each gets its turn until the batch ends.
+void Watchdog::release_waiters(std::size_t turn) {
+  std::map<std::size_t, std::vector<const Action*>> waits;
+  for (const Action* action : all_actions(batch_.plan, batch_.phase())) {
+    if (action->op == Op::wait_value) waits[action->location].push_back(action);
+  }
+  if (waits.empty()) return;
+  outcome_.released = true;
+  workshop_.device().attach_thread();
+  for (const auto& [location, actions] : waits) {
+    const Action& wait = *actions[turn % actions.size()];
+    const Strip& strip = batch_.layout.strip(location);
+    if (strip.slots.front().signal == nullptr) {
+      workshop_.write(strip, batch_.depth, cell_ramp(value_that_ends(wait, batch_.epoch)));
+      continue;
+    }
+    for (std::uint32_t slot = 0; slot < batch_.depth; ++slot) strip.slots[slot].signal->release(wait.signal_count);
+  }
+  workshop_.finish_writes();
+}
+
+}  // namespace fenceline

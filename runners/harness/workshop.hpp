@@ -1,0 +1,59 @@
+// A device, with what the harness keeps on it from case to case: buffers, loaded kernels, and its own chores.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/abi.hpp"
+#include "kernels/chores.hpp"
+#include "runners/harness/backend.hpp"
+
+namespace fenceline {
+
+// Every round's copy of one location. Unless mapped, the copies are evenly spaced in one buffer.
+struct Strip {
+  std::vector<Address> slots;
+  std::uint32_t words = 0;
+};
+
+struct WordRange {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+};
+
+class Workshop {
+ public:
+  explicit Workshop(std::unique_ptr<Device> device);
+
+  [[nodiscard]] Device& device() const { return *device_; }
+
+  // One buffer of each kind, at least as large as asked. Pinning is slow, so they serve the next case too; earlier
+  // buffers and modules may be freed.
+  std::map<MemoryKind, Buffer*> begin_case(const std::map<MemoryKind, std::uint64_t>& bytes);
+  const Module& module(const KernelSource& source);
+
+  // Writes the first `slots` copies: the host does if it can, else the device, by the end of finish_writes().
+  void write(const Strip& strip, std::uint32_t slots, const Ramp& ramp);
+  // The same, always by the device, which is faster for much memory.
+  void write_by_device(const Strip& strip, std::uint32_t slots, const Ramp& ramp);
+  void finish_writes();
+
+  // Those words of `slots` copies from `first_slot` on, back to back. The queues are drained.
+  std::vector<std::uint32_t> read(const Strip& strip, std::uint32_t first_slot, std::uint32_t slots, WordRange range);
+
+ private:
+  void start(const Module& module, Chore chore);
+
+  std::unique_ptr<Device> device_;
+  std::map<MemoryKind, std::unique_ptr<Buffer>> buffers_;
+  std::map<std::string, std::unique_ptr<Module>> modules_;  // by source
+  std::unique_ptr<Module> arm_;
+  std::unique_ptr<Module> gather_;
+  std::unique_ptr<Buffer> staging_;
+  bool chores_pending_ = false;
+};
+
+}  // namespace fenceline

@@ -1,0 +1,1 @@
+fenceline_library(stream SOURCES graph_builder.cpp stream_device.cpp streams.cpp LINKS fenceline_harness)

@@ -1,0 +1,105 @@
+#include "runners/stream/stream_device.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "runners/stream/graph_builder.hpp"
+
+namespace fenceline {
+namespace {
+
+bool has_same_effect(const Command& one, const Command& other) {
+  return static_cast<const Operands&>(*one.action) == *other.action && one.launch == other.launch && !one.on_host &&
+         std::ranges::equal(one.members, other.members, has_same_effect);
+}
+
+class StreamGraph final : public Graph {
+ public:
+  StreamGraph(const Streams& streams, const CommandList& commands, Submit how)
+      : streams_(streams),
+        api_(streams.api()),
+        how_(how),
+        commands_(commands),
+        built_(build_graph(streams, commands, how)),
+        exec_(own(api_, api_.instantiate(built_.graph.get()))) {}
+
+  void launch() override { api_.launch(streams_.of(commands_.front()->queue), exec_.get()); }
+
+  void update(const CommandList& commands, UpdateBy how) override {
+    if (how == UpdateBy::graph) {
+      api_.update(exec_.get(), build_graph(streams_, commands, how_).graph.get());
+    } else {
+      for (std::size_t index = 0; index < commands.size(); ++index) set_node(index, *commands[index]);
+    }
+    commands_ = commands;
+  }
+
+ private:
+  void set_node(std::size_t index, const Command& command) {
+    const Command& before = *commands_[index];
+    if (has_same_effect(before, command)) return;
+    if (becomes_node(before) != becomes_node(command) || before.launches_kernel() != command.launches_kernel() ||
+        before.action->overlap != command.action->overlap) {
+      throw Unsupported("a node setter cannot change a graph's shape or a node's type");
+    }
+    if (becomes_node(command)) api_.set_node(exec_.get(), built_.nodes[index], streams_.work(command));
+  }
+
+  const Streams& streams_;
+  StreamApi& api_;
+  Submit how_;
+  CommandList commands_;
+  BuiltGraph built_;
+  Owned<ExecHandle> exec_;
+};
+
+class StreamQueues final : public Queues {
+ public:
+  StreamQueues(StreamApi& api, const Plan& plan) : api_(api), plan_(plan), streams_(api, plan) {}
+
+  void issue(const Command& command) override { streams_.enqueue(command); }
+
+  std::unique_ptr<Graph> record(const CommandList& commands, Submit how) override {
+    return std::make_unique<StreamGraph>(streams_, commands, how);
+  }
+
+  void sync_queue(std::size_t queue) override { api_.sync(streams_.of(runs_on(queue))); }
+  void sync_event(std::size_t event) override { api_.sync(streams_.event(event)); }
+
+  void copy(const Address& to, const Address& from, std::uint64_t bytes) override {
+    api_.blocking_copy(to, from, bytes);
+    copied_ = true;
+  }
+
+  void drain() override {
+    const std::vector<Actor>& actors = plan_.phases.front().actors;
+    for (std::size_t agent = 0; agent < actors.size(); ++agent) {
+      if (actors[agent].on == AgentKind::queue && runs_on(agent) == agent) sync_queue(agent);
+    }
+    // A blocking copy can return while its transfer still runs on the default stream.
+    if (copied_) api_.sync(static_cast<StreamHandle*>(nullptr));
+  }
+
+ private:
+  // A graph with branches is launched on one stream.
+  [[nodiscard]] std::size_t runs_on(std::size_t queue) const {
+    const std::size_t graph = plan_.phases.front().actors[queue].graph;
+    return graph == no_index ? queue : plan_.graphs[graph].order.front().agent;
+  }
+
+  StreamApi& api_;
+  const Plan& plan_;
+  Streams streams_;
+  std::atomic<bool> copied_ = false;
+};
+
+}  // namespace
+
+StreamDevice::StreamDevice(std::unique_ptr<StreamApi> api)
+    : api_(std::move(api)), chores_(own(*api_, api_->create_stream(false))) {}
+
+std::unique_ptr<Queues> StreamDevice::open_queues(const Plan& plan, std::uint32_t /*slots*/) {
+  return std::make_unique<StreamQueues>(*api_, plan);
+}
+
+}  // namespace fenceline

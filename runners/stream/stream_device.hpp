@@ -1,0 +1,24 @@
+// The part of a device that CUDA and HIP share.
+#pragma once
+
+#include <memory>
+
+#include "runners/harness/backend.hpp"
+#include "runners/stream/stream_api.hpp"
+
+namespace fenceline {
+
+class StreamDevice : public Device {
+ public:
+  explicit StreamDevice(std::unique_ptr<StreamApi> api);
+
+  void start_chore(const Launch& launch) final { api_->launch(chores_.get(), launch); }
+  void finish_chores() final { api_->sync(chores_.get()); }
+  std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots) final;
+
+ private:
+  std::unique_ptr<StreamApi> api_;
+  Owned<StreamHandle> chores_;
+};
+
+}  // namespace fenceline

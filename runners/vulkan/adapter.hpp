@@ -1,0 +1,40 @@
+// A physical device, and what it can do.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "kernels/dialect.hpp"
+#include "litmus/target.hpp"
+#include "runners/vulkan/loader.hpp"
+
+namespace fenceline::vulkan {
+
+struct QueueFamily {
+  std::uint32_t index = 0;
+  std::uint32_t queues = 0;
+};
+
+struct Adapter {
+  VkPhysicalDevice handle = VK_NULL_HANDLE;
+  DeviceInfo info;
+  VkPhysicalDeviceLimits limits{};
+  VkPhysicalDeviceMemoryProperties memory{};
+  QueueFamily compute;
+  QueueFamily transfer;  // a family that only copies; no queues if there is none
+
+  std::optional<ShaderClock> clock;
+  bool wide_atomics = false;
+  bool visibility_chains = false;
+  bool buffer_marker = false;
+  bool ends_long_loops = false;
+};
+
+// Those with all that fenceline needs, GPUs first. Throws Unavailable, saying what each lacks, rather than return none.
+std::vector<Adapter> find_adapters(const Instance& instance);
+
+// With every optional feature that the adapter has.
+VkDevice create_device(const Instance& instance, const Adapter& adapter);
+
+}  // namespace fenceline::vulkan

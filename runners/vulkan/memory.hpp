@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runners/harness/resources.hpp"
+#include "runners/vulkan/adapter.hpp"
+
+namespace fenceline::vulkan {
+
+class VulkanBuffer final : public Buffer {
+ public:
+  // Throws Unsupported if the device has no memory of that kind.
+  VulkanBuffer(const DeviceTable& vk, const Adapter& adapter, MemoryKind kind, std::uint64_t size);
+
+  void flush(std::uint64_t offset, std::uint64_t length) override;
+  void invalidate(std::uint64_t offset, std::uint64_t length) override;
+
+  static VkBuffer of(const Address& address) { return *static_cast<const VulkanBuffer*>(address.buffer)->buffer_; }
+
+ private:
+  [[nodiscard]] VkMappedMemoryRange atoms(std::uint64_t offset, std::uint64_t length) const;
+
+  const DeviceTable& vk_;
+  bool coherent_;
+  std::uint64_t atom_bytes_;
+  Object<VkBuffer> buffer_;
+  Object<VkDeviceMemory> memory_;
+};
+
+}  // namespace fenceline::vulkan

@@ -1,0 +1,150 @@
+#include "runners/vulkan/vulkan_queues.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <stdexcept>
+
+namespace fenceline::vulkan {
+namespace {
+
+// An event is a semaphore for the queues that wait on it, counting rounds, and a fence for a host that does.
+class Events {
+ public:
+  Events(const DeviceTable& vk, const Plan& plan, std::uint32_t slots) {
+    for (const Actor& actor : plan.phases.front().actors) {
+      for (const Action& action : actor.actions) {
+        if (action.op == Op::wait) semaphores_.try_emplace(action.event, vk, slots);
+        if (action.op == Op::sync && action.event != no_index) fences_.try_emplace(action.event, vk);
+      }
+    }
+  }
+
+  void encode(const Command& command, Recording& recording) const {
+    const Action& action = *command.action;
+    const auto* cell = static_cast<const Timeline*>(command.location.signal);
+    if (action.op == Op::record) {
+      if (semaphores_.contains(action.event)) recording.signal(semaphores_.at(action.event), command.slot + 1);
+      if (fences_.contains(action.event)) recording.signal(fences_.at(action.event));
+    } else if (action.op == Op::wait) {
+      recording.wait(semaphores_.at(action.event), command.slot + 1);
+    } else if (action.op == Op::wait_value) {
+      recording.wait(*cell, command.signal_count);
+    } else if (cell != nullptr) {
+      recording.signal(*cell, command.signal_count);
+    } else {
+      recording.add(command);
+    }
+  }
+
+  void sync(std::size_t event) const { fences_.at(event).wait(); }
+
+  void rearm() {
+    for (auto& [event, semaphore] : semaphores_) semaphore.rearm();
+    for (const auto& [event, fence] : fences_) fence.reset();
+  }
+
+ private:
+  std::map<std::size_t, Timeline> semaphores_;
+  std::map<std::size_t, Fence> fences_;
+};
+
+class RecordedGraph final : public Graph {
+ public:
+  RecordedGraph(const DeviceTable& vk, Queue& queue, const Events& events, const CommandList& commands)
+      : events_(events), recording_(vk, queue) {
+    record(commands);
+  }
+
+  void launch() override { recording_.submit_all(); }
+
+  // A command buffer cannot be patched.
+  void update(const CommandList& commands, UpdateBy /*how*/) override {
+    recording_.clear();
+    record(commands);
+  }
+
+ private:
+  void record(const CommandList& commands) {
+    for (const Command* command : commands) events_.encode(*command, recording_);
+  }
+
+  const Events& events_;
+  Recording recording_;
+};
+
+struct Lane {
+  Lane(const DeviceTable& vk, Queue& the_queue)
+      : queue(the_queue), eager(vk, queue), finished(vk), epilogue(vk, queue) {
+    // A fence alone does not show the host what the device wrote.
+    record_barrier(vk, epilogue.buffer(), Scope::system);
+    epilogue.signal(finished);
+  }
+
+  Queue& queue;
+  Recording eager;
+  Fence finished;
+  Recording epilogue;
+};
+
+class VulkanQueues final : public Queues {
+ public:
+  VulkanQueues(const DeviceTable& vk, DeviceQueues& available, const Plan& plan, std::uint32_t slots)
+      : vk_(vk), events_(vk, plan, slots) {
+    const std::vector<Actor>& actors = plan.phases.front().actors;
+    std::map<bool, std::size_t> taken;
+    for (std::size_t agent = 0; agent < actors.size(); ++agent) {
+      if (actors[agent].on != AgentKind::queue) continue;
+      const bool copies = actors[agent].kind == QueueKind::copy;
+      std::deque<Queue>& queues = copies ? available.transfer : available.compute;
+      if (taken[copies] == queues.size()) {
+        throw Unsupported(fmt::format("the test needs more {} queues than this device's {}",
+                                      copies ? "transfer-only" : "compute", queues.size()));
+      }
+      lanes_.try_emplace(agent, vk, queues[taken[copies]++]);
+    }
+  }
+
+  void issue(const Command& command) override { events_.encode(command, lanes_.at(command.queue).eager); }
+  void flush(std::size_t queue) override { lanes_.at(queue).eager.submit_new(); }
+
+  std::unique_ptr<Graph> record(const CommandList& commands, Submit /*how*/) override {
+    return std::make_unique<RecordedGraph>(vk_, lanes_.at(commands.front()->queue).queue, events_, commands);
+  }
+
+  void sync_queue(std::size_t agent) override {
+    Queue& queue = lanes_.at(agent).queue;
+    const std::scoped_lock lock(queue.mutex);
+    call(vk_.vkQueueWaitIdle, queue.handle);
+  }
+
+  void sync_event(std::size_t event) override { events_.sync(event); }
+
+  void copy(const Address& /*to*/, const Address& /*from*/, std::uint64_t /*bytes*/) override {
+    throw std::logic_error("Vulkan has no blocking copy");
+  }
+
+  void drain() override {
+    for (auto& [agent, lane] : lanes_) lane.epilogue.submit_all();
+    for (auto& [agent, lane] : lanes_) lane.finished.wait();
+    for (auto& [agent, lane] : lanes_) {
+      lane.finished.reset();
+      lane.eager.clear();
+    }
+    events_.rearm();
+  }
+
+ private:
+  const DeviceTable& vk_;
+  Events events_;
+  std::map<std::size_t, Lane> lanes_;  // by agent
+};
+
+}  // namespace
+
+std::unique_ptr<Queues> open_queues(const DeviceTable& vk, DeviceQueues& available, const Plan& plan,
+                                    std::uint32_t slots) {
+  return std::make_unique<VulkanQueues>(vk, available, plan, slots);
+}
+
+}  // namespace fenceline::vulkan

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+
+#include "runners/harness/backend.hpp"
+#include "runners/vulkan/recording.hpp"
+
+namespace fenceline::vulkan {
+
+struct DeviceQueues {
+  std::deque<Queue> compute;
+  std::deque<Queue> transfer;
+};
+
+// Throws Unsupported if the device has too few queues: sharing one would add an order that the test does not have.
+std::unique_ptr<Queues> open_queues(const DeviceTable& vk, DeviceQueues& available, const Plan& plan,
+                                    std::uint32_t slots);
+
+}  // namespace fenceline::vulkan
