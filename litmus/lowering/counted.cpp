@@ -96,19 +96,12 @@ class Counter {
         return satisfies(seen, action.compare, action.value.number, cell.bytes);
       };
       const auto first = std::find_if(values.begin() + static_cast<std::ptrdiff_t>(known), values.end(), ends);
-      if (std::any_of(std::find_if_not(first, values.end(), ends), values.end(), ends) && !waits_again(spot)) {
+      if (std::any_of(std::find_if_not(first, values.end(), ends), values.end(), ends)) {
         refuse(action,
                subject_ + ", which only counts up: the wait must say which write it means, by a value of its own");
       }
       known = static_cast<std::size_t>(first - values.begin());
       action.signal_count = static_cast<std::uint32_t>(known);
-    });
-  }
-
-  // An agent that goes on to wait for the cell again follows its writes one by one.
-  [[nodiscard]] bool waits_again(const Spot& spot) const {
-    return std::ranges::any_of(spot.actor.actions, [&](const Action& later) {
-      return spot.owner != Owner::batch && &later > &spot.action && polls(later.op) && later.location == cell_;
     });
   }
 

@@ -57,6 +57,7 @@ void lower_for_cpu(Plan& plan) {
   demote_signals(plan);
   for_each_spot(plan, [&](const Spot& spot) {
     if (spot.action.overlap) refuse_dependent_launch(spot.action);
+    refuse_dma(spot.action);
     spot.action.native = native(plan, spot);
   });
 }

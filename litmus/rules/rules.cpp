@@ -7,6 +7,7 @@
 
 #include "litmus/limits.hpp"
 #include "litmus/rules/contents.hpp"
+#include "litmus/rules/flow.hpp"
 #include "litmus/rules/schedule.hpp"
 #include "litmus/text.hpp"
 
@@ -74,11 +75,6 @@ void check_observed(const Case& source, const Sites& sites) {
                     "load it both before and after the update");
     }
   }
-  if (source.exists.kind == Condition::Kind::timeout &&
-      std::ranges::none_of(sites, [](const Site& site) { return site->op == Op::sync || polls(site->op); }) &&
-      std::ranges::count(source.agents, AgentKind::queue, &Agent::on) == 0) {
-    throw Mistake(nullptr, "exists", "nothing in the test can time out", "add an await");
-  }
 }
 
 }  // namespace
@@ -145,6 +141,15 @@ void check_registers(const Case& source, const std::vector<Sites>& phases) {
     check_uses(source, sites);
     check_observed(source, sites);
   }
+}
+
+// Steps are compared in pairs, and those on payloads once for each slice.
+std::size_t validation_cost(const Case& source) {
+  std::size_t steps = 0;
+  for_each_step(source, [&](const Step&) { ++steps; });
+  if (steps < 32) return 0;
+  steps = std::min(steps, limits::agents * limits::steps);
+  return steps * steps * (slices_of(source, sites_by_phase(source)).size() + 16) / 4096;
 }
 
 void validate(const Case& source) {

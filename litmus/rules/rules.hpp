@@ -1,6 +1,7 @@
 // What makes a case wrong as a whole, though each of its steps reads well.
 #pragma once
 
+#include <cstddef>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -22,6 +23,9 @@ class Mistake : public std::runtime_error {
   std::string key;
   std::string help;
 };
+
+// The time that `validate` takes beyond reading each step, in the unit of limits::expanded_items.
+std::size_t validation_cost(const Case& source);
 
 // All that follows. Throws Mistake, as they do.
 void validate(const Case& source);

@@ -135,6 +135,7 @@ Case read_case(const Object& test) {
   for (std::size_t i = 0; i < fields.size(); ++i) reader.read_agent(i, Object(fields[i]).need("steps", "a list"));
   if (const auto exists = test.find("exists")) result.exists = read_condition(*exists, result);
 
+  agents.spend(validation_cost(result));
   try {
     validate(result);
   } catch (const Mistake& mistake) {

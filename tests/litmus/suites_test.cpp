@@ -1,0 +1,123 @@
+// The built-in suites, and the schema that editors check tests with.
+#include "litmus/suites.hpp"
+
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "litmus/plan.hpp"
+#include "litmus/syntax/grammar.hpp"
+#include "tests/litmus/sketch.hpp"
+#include "tests/support/schema.hpp"
+
+namespace fenceline {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::IsEmpty;
+
+constexpr const char* schema = FENCELINE_SOURCE_DIR "/schemas/test.schema.json";
+
+std::vector<fenceline::Test> built_in_tests() {
+  std::vector<fenceline::Test> tests;
+  for (const std::string& suite : suite_names()) std::ranges::move(load_suite(suite), std::back_inserter(tests));
+  return tests;
+}
+
+TEST(Suites, HoldEveryFileOfTheirFolders) {
+  std::set<std::string> on_disk;
+  for (const auto& entry : fs::recursive_directory_iterator(FENCELINE_SOURCE_DIR "/litmus/suites")) {
+    if (entry.path().extension() == ".json") on_disk.insert(load_test(entry.path()).json);
+  }
+  std::set<std::string> embedded;
+  for (const fenceline::Test& test : built_in_tests()) {
+    embedded.insert(test.json);
+    EXPECT_EQ(test.name, fs::path(test.origin).stem());
+  }
+  EXPECT_EQ(embedded, on_disk);
+  EXPECT_THAT(suite_names(), testing::Contains("publication"));
+  EXPECT_THAT(load_suite("absent"), IsEmpty());
+}
+
+TEST(Suites, EveryPublicationCaseHasAContractWhereverItRuns) {
+  for (const fenceline::Test& test : load_suite("publication")) {
+    for (const Case& source : test.cases) {
+      std::size_t runs_on = 0;
+      for (const Api api : all_of<Api>()) {
+        try {
+          EXPECT_EQ(lower(source, api).phases.at(0).settled.size(), 1) << source.name;
+          EXPECT_TRUE(source.expected.contains(api)) << source.name << " on " << name_of(api);
+          ++runs_on;
+        } catch (const Unsupported& reason) {
+          EXPECT_TRUE(!source.apis.empty() || api == Api::hsa || api == Api::vulkan) << reason.what();
+        }
+      }
+      EXPECT_GT(runs_on, 0) << source.name;
+    }
+  }
+}
+
+TEST(Suites, KeepTheCasesOfTheSharedExamples) {
+  const fs::path examples = FENCELINE_SOURCE_DIR "/../shared/examples";
+  if (!fs::is_directory(examples)) GTEST_SKIP() << examples << " is absent";
+  const std::vector<fenceline::Test> suite = load_suite("publication");
+  std::size_t compared = 0;
+  for (const auto& entry : fs::directory_iterator(examples)) {
+    const fenceline::Test example = load_test(entry.path());
+    EXPECT_THAT(schema_errors(schema, example.json), IsEmpty()) << example.name;
+    const auto twin = std::ranges::find(suite, example.name, &fenceline::Test::name);
+    if (twin == suite.end()) continue;
+    ++compared;
+    EXPECT_TRUE(std::ranges::equal(twin->cases, example.cases, {}, case_sha256, case_sha256)) << example.name;
+  }
+  EXPECT_EQ(compared, 2);
+}
+
+TEST(Schema, AcceptsTheSuitesAndWhatTheWriterWrites) {
+  std::vector<fenceline::Test> tests = built_in_tests();
+  tests.push_back(load_test(FENCELINE_SOURCE_DIR "/tests/litmus/every-op.json"));
+  for (const fenceline::Test& test : tests) {
+    EXPECT_THAT(schema_errors(schema, test.json), IsEmpty()) << test.name;
+    EXPECT_THAT(schema_errors(schema, to_test_json(test.cases.back())), IsEmpty()) << test.name;
+  }
+}
+
+TEST(Schema, RefusesWhatTheParserRefusesForItsShape) {
+  EXPECT_THAT(schema_errors(schema, Sketch{.q = kernel(write_data)}.text()), IsEmpty());
+  for (const Sketch& wrong : std::vector<Sketch>{{.q = "{'op': 'barier'}"},
+                                                 {.q = "{'op': 'copy', 'to': 'data'}"},
+                                                 {.q = kernel("{'op': 'write', 'to': 'data', 'value': 1}")},
+                                                 {.q = "{'op': 'barrier', 'repeat': 0}"},
+                                                 {.q = "{'op': 'barrier', 'update': {'op': 'kernel'}}"},
+                                                 {.q_keys = "'submit': 'lazy',"},
+                                                 {.memory = "'x': {'kind': 'host', 'bytes': 0},"},
+                                                 {.memory = "'x': {'kind': 'host', 'bytes': 4, 'width': 32},"},
+                                                 {.memory = "'a b': {'kind': 'host'},"},
+                                                 {.keys = "'params': {'a': []},"},
+                                                 {.keys = "'exist': 'flag == 1',"}}) {
+    EXPECT_THAT(schema_errors(schema, wrong.text()), testing::Not(IsEmpty())) << wrong.text();
+    EXPECT_THROW(static_cast<void>(wrong.parsed()), InputError);
+  }
+}
+
+TEST(Schema, GivesEachOpTheKeysThatTheParserDoes) {
+  std::map<std::string, std::set<std::string>> by_parser;
+  for (const Owner owner : {Owner::queue, Owner::kernel, Owner::host}) {
+    for (const Op op : ops_of(owner)) {
+      for (const std::string_view key : keys_of(op, owner)) by_parser[std::string(name_of(op))].emplace(key);
+    }
+  }
+  std::map<std::string, std::set<std::string>> by_schema;
+  const auto document = nlohmann::json::parse(std::ifstream(schema));
+  for (const auto& rule : document["definitions"]["step"]["allOf"]) {
+    rule["then"]["propertyNames"]["enum"].get_to(by_schema[rule["if"]["properties"]["op"]["const"]]);
+  }
+  EXPECT_EQ(by_schema, by_parser);
+  EXPECT_EQ(by_schema.size(), all_of<Op>().size());
+}
+
+}  // namespace
+}  // namespace fenceline
