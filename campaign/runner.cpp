@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <system_error>
+#include <tuple>
+#include <utility>
 
 #include "litmus/plan.hpp"
 #include "litmus/test.hpp"
@@ -26,6 +27,12 @@ std::string last_words(const std::string& printed) {
   std::string text = anonymise(printed);
   text.erase(text.find_last_not_of(" \t\r\n") + 1);
   return one_line(text.size() > most_bytes ? "..." + text.substr(text.size() - most_bytes) : text);
+}
+
+// A case is told to stop for one of two reasons.
+std::pair<Status, const char*> why_stopped() {
+  if (interrupted()) return {Status::interrupted, stopped_by_signal};
+  return {Status::timeout, "the case was stopped, as it ran far past its share of the time"};
 }
 
 // A runner that gives up may forget what it has counted; the report must not.
@@ -75,16 +82,13 @@ protocol::Finished Runner::run(const Case& source, const Budget& budget, const s
       dismiss("");  // it came as an exception, which may have left work in flight
     } else {
       finished = expect<protocol::Finished>(std::move(answer));
+      if (seen.status == Status::interrupted) std::tie(seen.status, seen.reason) = why_stopped();
       if (is_failure(seen.status)) seen.reason = dismiss(seen.reason);
     }
   } catch (const RunnerLost& lost) {
     seen = {.status = lost.status, .reason = lost.what()};
   }
 
-  if (seen.status == Status::interrupted) {
-    if (!interrupted()) seen.status = Status::timeout;
-    seen.reason = interrupted() ? stopped_by_signal : "the case was stopped, as it ran far past its share of the time";
-  }
   if (seen.status != Status::ran && seen.reason.empty()) seen.reason = "the runner gave no reason";
   keep_counts(seen, std::move(latest));
   return finished;
@@ -135,7 +139,7 @@ Runner::Answer Runner::follow_run(const Budget& budget, Observation& latest, con
     auto* interim = std::get_if<protocol::Interim>(&answer);
     if (interim == nullptr) return answer;
     latest = std::move(interim->observation);
-    if (stop_by_ && Clock::now() > *stop_by_) lose(Status::interrupted, "");
+    if (stop_by_ && Clock::now() > *stop_by_) lose(why_stopped().first, why_stopped().second);
     on_progress();
   }
 }
@@ -150,7 +154,7 @@ std::optional<std::string> Runner::next_line(OnInterrupt on_interrupt) {
     case ChildProcess::Event::line_too_long:
       reject(line, "too long");
     case ChildProcess::Event::deadline:
-      if (interrupted()) lose(Status::interrupted, stopped_by_signal);
+      if (stop_by_) lose(why_stopped().first, why_stopped().second);
       lose(Status::timeout, fmt::format("the runner was silent for {:g} s", options_.hang_limit.count()));
     case ChildProcess::Event::closed:
       break;

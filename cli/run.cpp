@@ -62,13 +62,23 @@ Report run_showing_progress(const std::vector<Source>& sources, const Discovery&
   return run_campaign(sources, discovery, options, output);
 }
 
+// The summary gets pasted into bug reports, and an absolute path tends to name its owner.
+std::string from_here(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path here = std::filesystem::current_path(error);
+  if (error || path.is_relative()) return path.string();
+  const std::filesystem::path relative = path.lexically_proximate(here);
+  if (relative.string().size() >= path.string().size()) return path.string();
+  return relative.has_parent_path() ? relative.string() : "./" + relative.string();
+}
+
 void show_summary(const Report& report, const std::vector<Source>& sources, const RunArguments& arguments,
                   const ReportFile::Saved& saved) {
   const Stream stream = saved.where.empty() ? Stream::errors : Stream::output;
   SummaryOptions options{
-      .colour = terminal_of(stream).colour, .strict = arguments.strict, .program = arguments.program};
+      .colour = terminal_of(stream).colour, .strict = arguments.strict, .program = from_here(arguments.program)};
   for (const Source& source : sources) {
-    if (!source.file.empty()) options.test_files[source.test.name] = source.file.string();
+    if (!source.file.empty()) options.test_files[source.test.name] = from_here(source.file);
   }
   print(stream, summarise(report, options));
   if (!saved.problem.empty()) say_error(saved.problem);

@@ -2,14 +2,12 @@
 
 #include <fmt/format.h>
 #include <link.h>
-#include <sched.h>
 #include <sys/utsname.h>
 
 #include <cstdlib>
 #include <fstream>
 #include <string_view>
 #include <system_error>
-#include <thread>
 
 namespace fenceline {
 namespace {
@@ -52,12 +50,6 @@ std::string processor_model() {
 }
 
 std::string processor_architecture() { return system_names().machine; }
-
-unsigned available_processors() {
-  cpu_set_t allowed;
-  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return std::thread::hardware_concurrency();
-  return static_cast<unsigned>(CPU_COUNT(&allowed));
-}
 
 std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);

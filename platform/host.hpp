@@ -12,7 +12,6 @@ std::string operating_system();  // "Debian GNU/Linux 12 (bookworm)"
 std::string kernel_release();    // "Linux 6.1.0-18-amd64"
 std::string processor_model();
 std::string processor_architecture();
-unsigned available_processors();  // those that this process may run on
 
 std::optional<std::string> environment_variable(const char* name);
 

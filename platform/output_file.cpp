@@ -48,7 +48,9 @@ void OutputFile::write(std::string_view bytes) const {
     write_file_atomically(path_, bytes);
     return;
   }
-  const FileDescriptor stream(or_throw(::open(path_.c_str(), O_WRONLY | O_CLOEXEC), path_.c_str()));
+  // A pipe that nobody reads must fail, not wait for ever.
+  const FileDescriptor stream(or_throw(::open(path_.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC), path_.c_str()));
+  or_throw(::fcntl(stream.number(), F_SETFL, 0), path_.c_str());
   or_throw(write_all(stream.number(), bytes) ? 0 : -1, path_.c_str());
 }
 

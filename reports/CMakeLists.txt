@@ -7,4 +7,5 @@ fenceline_library(reports
     report_json.cpp
     summary.cpp
     text.cpp
+    totals.cpp
   LINKS fenceline_litmus fenceline_platform)

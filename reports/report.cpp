@@ -28,15 +28,17 @@ Verdict judge(Contract contract, const Counts& counts) {
   return Verdict::observed;
 }
 
+bool has_failures(const Report& report) {
+  const auto failed = [](const Result& result) { return is_failure(result.observation.status); };
+  return std::ranges::any_of(report.results, failed) || std::ranges::any_of(report.missing, &MissingTarget::failed);
+}
+
 Conclusion conclude(const Report& report, bool strict) {
   const auto any_result = [&](const auto& predicate) { return std::ranges::any_of(report.results, predicate); };
   const Verdict least_grave = strict ? Verdict::contract_gap : Verdict::violation;
 
   if (any_result([&](const Result& result) { return result.verdict() <= least_grave; })) return Conclusion::violation;
-  if (any_result([](const Result& result) { return is_failure(result.observation.status); }) ||
-      std::ranges::any_of(report.missing, &MissingTarget::failed)) {
-    return Conclusion::failure;
-  }
+  if (has_failures(report)) return Conclusion::failure;
   if (!report.complete) return Conclusion::incomplete;
   if (any_result([](const Result& result) { return result.verdict() != Verdict::inconclusive; })) {
     return Conclusion::no_violation;

@@ -83,6 +83,9 @@ struct Report {
   std::vector<Result> results;
 };
 
+// Whether any runner broke down, in a case or before one.
+bool has_failures(const Report& report);
+
 // What a whole run comes to. The first that applies.
 enum class Conclusion {
   violation,     // or, if strict, a contract gap

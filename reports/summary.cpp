@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <vector>
 
 #include "litmus/observation_json.hpp"
 #include "reports/findings.hpp"
 #include "reports/text.hpp"
+#include "reports/totals.hpp"
 
 namespace fenceline {
 namespace {
@@ -40,40 +40,11 @@ std::string describe_values(const Finding& finding) {
   return text.empty() ? text : ", only with" + text;
 }
 
-std::string tally(const Report& report, const Target& target) {
-  std::map<std::string_view, std::uint64_t> others;
-  std::uint64_t hit = 0;
-  std::uint64_t quiet = 0;
-  std::uint64_t fewest_live = std::numeric_limits<std::uint64_t>::max();
-  Counts in_quiet;
-  Counts in_all;
-  for (const Result& result : report.results) {
-    if (result.target != target.id) continue;
-    const Observation& seen = result.observation;
-    in_all += seen.counts;
-    if (is_finding(result.verdict())) {
-      ++hit;
-    } else if (seen.status != Status::ran) {
-      ++others[is_failure(seen.status) ? "failed" : status_name(seen.status)];
-    } else if (result.verdict() == Verdict::inconclusive) {
-      ++others["inconclusive"];
-    } else {
-      ++quiet;
-      in_quiet += seen.counts;
-      fewest_live = std::min(fewest_live, seen.counts.live);
-    }
-  }
-
-  std::vector<std::string> parts;
-  if (hit > 0) parts.push_back(counted(hit, "case") + " had hits");
-  if (quiet > 0) {
-    // The total alone would flatter a case that hardly ran.
-    parts.push_back(fmt::format("{} had none in {}{}", counted(quiet, "case"), counted(in_quiet.live, "live round"),
-                                quiet > 1 ? fmt::format(" (at least {} each)", grouped(fewest_live)) : ""));
-  }
-  for (const auto& [what, cases] : others) parts.push_back(fmt::format("{} {}", grouped(cases), what));
-  if (in_all.timeouts > 0) parts.push_back(counted(in_all.timeouts, "round") + " void after a wait expired");
-  return parts.empty() ? "not reached" : fmt::format("{}", fmt::join(parts, "; "));
+// "stream.steps[2]: " would split one reason into many.
+std::string without_step(const std::string& reason) {
+  const std::size_t end = reason.find("]: ");
+  const bool starts_with_step = end != std::string::npos && reason.find(' ') > end && end + 3 < reason.size();
+  return starts_with_step ? reason.substr(end + 3) : reason;
 }
 
 class Summary {
@@ -98,10 +69,10 @@ class Summary {
       return seen.counts.timeouts > 0 ? "a wait expired in every round" : "no round finished";
     });
     write_by_reason("Unsupported", Tint::bold, [](const Result& result) {
-      return result.observation.status == Status::unsupported ? result.observation.reason : "";
+      return result.observation.status == Status::unsupported ? without_step(result.observation.reason) : "";
     });
     write_targets();
-    write_conclusion(findings);
+    write_conclusion();
     return std::move(text_);
   }
 
@@ -180,7 +151,7 @@ class Summary {
       const DeviceInfo& device = target.info.device;
       line(fmt::format("  {}  {}", target.id, describe_device(device)));
       if (device.software) line("    a software target: its results say nothing about a GPU");
-      line("    " + tally(report_, target));
+      line("    " + describe_totals(report_, target));
     }
     std::vector<std::string_view> absent;
     for (const MissingTarget& missing : report_.missing) {
@@ -193,30 +164,10 @@ class Summary {
     if (!absent.empty()) line(fmt::format("  not here: {} (`fenceline devices` says why)", fmt::join(absent, ", ")));
   }
 
-  void write_conclusion(const std::vector<Finding>& findings) {
-    std::map<Verdict, std::uint64_t> cases;
-    for (const Finding& finding : findings) cases[finding.verdict] += finding.cases;
-    const auto amount = [&](Verdict verdict, std::string_view noun) {
-      return cases[verdict] > 0 ? counted(cases[verdict], noun) : fmt::format("no {}", noun);
-    };
-    std::string seen = "Seen: " + amount(Verdict::violation, "violation");
-    if (cases[Verdict::contract_gap] > 0) seen += ", " + amount(Verdict::contract_gap, "contract gap");
-    if (cases[Verdict::weak] > 0) seen += ", " + amount(Verdict::weak, "weak case");
-    if (cases[Verdict::observed] > 0) seen += ", " + amount(Verdict::observed, "case") + " with hits not judged";
-    seen += report_.complete ? "." : ". The run is incomplete.";
-
-    switch (conclude(report_, options_.strict)) {
-      case Conclusion::violation:
-        return heading(paint(seen, Tint::red));
-      case Conclusion::failure:
-        return heading(paint(seen + " A runner failed, so not everything was tested.", Tint::yellow));
-      case Conclusion::incomplete:
-        return heading(paint(seen, Tint::yellow));
-      case Conclusion::nothing_ran:
-        return heading(paint("Nothing was tested: no case had a live round.", Tint::yellow));
-      case Conclusion::no_violation:
-        return heading(paint(seen, Tint::bold));
-    }
+  void write_conclusion() {
+    const Conclusion conclusion = conclude(report_, options_.strict);
+    const Tint tint = conclusion == Conclusion::no_violation ? Tint::bold : Tint::yellow;
+    heading(paint(describe_totals(report_), conclusion == Conclusion::violation ? Tint::red : tint));
   }
 
   [[nodiscard]] std::string paint(std::string_view text, Tint tint) const {

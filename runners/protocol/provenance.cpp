@@ -5,6 +5,7 @@
 #include "litmus/sha256.hpp"
 #include "platform/host.hpp"
 #include "platform/identity.hpp"
+#include "platform/threads.hpp"
 
 namespace fenceline {
 namespace {
@@ -38,7 +39,7 @@ HostInfo describe_host() {
           .kernel = kernel_release(),
           .cpu = processor_model(),
           .architecture = processor_architecture(),
-          .cpus = available_processors()};
+          .cpus = usable_cpus()};
 }
 
 std::map<std::string, std::string> driver_environment() {
