@@ -1,0 +1,17 @@
+add_library(late_library MODULE late_library.cpp)
+
+add_executable(double_runner double_runner.cpp)
+target_link_libraries(double_runner PRIVATE fenceline_protocol)
+target_compile_definitions(double_runner PRIVATE LATE_LIBRARY="$<TARGET_FILE:late_library>")
+target_compile_options(double_runner PRIVATE -O0)
+add_dependencies(double_runner late_library)
+
+fenceline_library(sandbox SOURCES sandbox.cpp LINKS fenceline_protocol fenceline_test_schema GTest::gmock)
+target_compile_definitions(fenceline_sandbox
+  PRIVATE FENCELINE_PROGRAM="$<TARGET_FILE:fenceline>" DOUBLE_RUNNER="$<TARGET_FILE:double_runner>"
+          REPORT_SCHEMA="${PROJECT_SOURCE_DIR}/schemas/report.schema.json"
+  INTERFACE LATE_LIBRARY="$<TARGET_FILE:late_library>")
+target_compile_options(fenceline_sandbox PRIVATE -O0)
+add_dependencies(fenceline_sandbox fenceline double_runner)
+
+fenceline_test(campaign SOURCES faults_test.cpp planning_test.cpp LINKS fenceline_campaign fenceline_sandbox)

@@ -1,0 +1,2 @@
+fenceline_test(reports SOURCES reports_test.cpp LINKS fenceline_reports fenceline_test_schema)
+target_compile_definitions(reports PRIVATE REPORT_SCHEMA="${PROJECT_SOURCE_DIR}/schemas/report.schema.json")

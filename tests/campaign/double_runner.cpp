@@ -1,0 +1,148 @@
+// A runner that has no device and does as it is told, good or bad, behind the real serve().
+//
+// It is started through a link, fenceline-runner-NAME. The file beside that link with the suffix .mode says how it
+// starts; to the one with .log it adds a line for each process and for each act. In a case, the name of the first
+// agent's first register is the act.
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <stdexcept>
+#include <thread>
+
+#include "litmus/plan.hpp"
+#include "platform/descriptor.hpp"
+#include "platform/files.hpp"
+#include "platform/host.hpp"
+#include "runners/protocol/messages.hpp"
+
+namespace fenceline {
+namespace {
+
+using namespace std::chrono_literals;
+
+[[noreturn]] void hang() {
+  while (true) ::pause();
+}
+
+Observation seen(std::uint64_t live, std::uint64_t hits) {
+  const Counts counts{.rounds = 1000, .live = live, .hits = hits, .checked_after_sync = 10, .seconds = 0.5};
+  Observation observation{.counts = counts, .by_depth = {{4, counts}}, .trials_run = 1};
+  observation.outcomes = {{"fresh", counts.rounds - hits}, {"stale", hits}};
+  observation.trials.push_back({4, {{"blocks", 2}}, counts});
+  observation.latency.push_back({"cpu.steps[0]", "await", std::nullopt, Percentiles{100, 1500, 2500.5}});
+  if (hits > 0) {
+    observation.witnesses.push_back(
+        {.depth = 4, .outcome = "stale", .word = WrongWord{"cpu.steps[1]", "payload", 64, 2, 1, "poison"}});
+  }
+  return observation;
+}
+
+class Double : public Service {
+ public:
+  explicit Double(const std::string& link) : link_(link), mode_(read_file(link + ".mode").value_or("")) {}
+
+  void start() {
+    log(fmt::format("pid {}", ::getpid()));
+    if (mode_ == "mute") hang();
+    if (mode_ == "other_protocol") say(protocol::encode(protocol::Greeting{protocol::version + 1, "cpu"}) + '\n');
+    if (mode_ == "no_library") {
+      std::fputs("error while loading shared libraries: libvendor.so.1\n", stderr);
+      std::_Exit(127);
+    }
+  }
+
+  [[nodiscard]] Api api() const override {
+    const std::string name = link_.substr(link_.rfind("runner-") + 7);
+    return parse_name<Api>(name.substr(0, name.find('-'))).value();
+  }
+
+  Inventory inventory() override {
+    if (mode_ == "no_device") return {.missing = "no card is plugged in"};
+    Inventory inventory{.devices = {device(0)}};
+    if (mode_ == "two_devices") inventory.devices.push_back(device(1));
+    return inventory;
+  }
+
+  DeviceInfo open(std::size_t index) override {
+    if (mode_ == "no_open") throw std::runtime_error("the card is busy");
+    return device(index);
+  }
+
+  Observation run(const Case& source, const Budget& budget, const Progress& progress) override {
+    const std::string act = source.agents.at(0).registers.at(0);
+    const bool hits_first = act.starts_with("hit");
+    if (hits_first) {
+      progress(seen(900, 0));
+      progress(seen(900, 7));
+    }
+    log(fmt::format("act {}", act));
+    const std::string rest = act.starts_with("hit_then_") ? act.substr(9) : act;
+    misbehave(rest, progress);
+
+    if (rest == "error") return {.status = Status::error, .reason = "the device was lost"};
+    if (rest == "not_live") return seen(0, 0);
+    Observation observation = seen(900, hits_first ? 7 : 0);
+    if (rest == "wrong_after_sync") observation.counts.hits_after_sync = 1;
+    if (rest == "echo") observation.outcomes = {{"seed", budget.seed}, {"rounds", budget.rounds.value_or(0)}};
+    if (rest == "answer_twice") say(protocol::encode(protocol::Reply{2, protocol::Finished{seen(900, 0)}}) + '\n');
+    return rest == "answer_twice" ? seen(900, 900) : observation;
+  }
+
+  std::vector<Listing> emit(const Case& /*source*/, const std::string& architecture) override {
+    if (architecture == "bad") throw std::runtime_error("no such architecture");
+    return {{"source", fmt::format("code for {}\n", architecture.empty() ? "the default" : architecture)}};
+  }
+
+ private:
+  void misbehave(const std::string& act, const Progress& progress) {
+    if (act == "hang") hang();
+    if (act == "crash") {
+      std::printf("assertion failed in %s/driver.c \x1b[31m\xff", environment_variable("HOME").value_or("").c_str());
+      std::abort();
+    }
+    if (act == "exit") std::_Exit(0);
+    if (act == "throw") throw std::runtime_error("cuLaunchKernel: 719");
+    if (act == "refuse") throw Unsupported("this device has no such memory");
+    if (act == "noise") std::printf("%s\n{\"id\":", std::string(1 << 20, 'n').c_str());
+    if (act == "load_library") ::dlopen(LATE_LIBRARY, RTLD_NOW);
+
+    if (act == "rubbish") say("\x01\xfe rubbish\n");
+    if (act == "wrong_shape") say("{\"id\":2,\"type\":\"finished\",\"body\":[]}\n");
+    if (act == "deep_json") say(std::string(100000, '[') + '\n');
+    while (act == "endless_lines") say("y\n");
+    while (act == "endless_line") say(std::string(65536, 'y'));
+    while (act == "endless_errors") std::fputs("warning\n", stderr);
+    while (act == "ignore_stop" || act == "until_stopped") {
+      if (!progress(seen(900, 7)) && act == "until_stopped") break;
+      std::this_thread::sleep_for(10ms);
+    }
+  }
+
+  [[nodiscard]] DeviceInfo device(std::size_t index) const {
+    return {.name = fmt::format("Double {}", index), .driver = "1.0", .software = mode_ == "software"};
+  }
+
+  void say(const std::string& bytes) const { write_all(protocol_.number(), bytes); }
+  void log(const std::string& line) const { std::ofstream(link_ + ".log", std::ios::app) << line << '\n'; }
+
+  std::string link_;
+  std::string mode_;
+  FileDescriptor protocol_{::dup(STDOUT_FILENO)};
+};
+
+}  // namespace
+}  // namespace fenceline
+
+int main(int /*argc*/, char** argv) {
+  const rlimit no_core_file{};
+  ::setrlimit(RLIMIT_CORE, &no_core_file);
+  fenceline::Double service(argv[0]);
+  service.start();
+  return fenceline::serve(service);
+}

@@ -1,0 +1,67 @@
+// The whole product, on the targets that need no GPU.
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "tests/campaign/sandbox.hpp"
+
+namespace fenceline {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+class SoftwareTarget : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    const Exited listed = box.fenceline({"devices", "--json"});
+    ASSERT_EQ(listed.status, 0) << "a runner is broken: " << listed.output;
+    const json devices = json::parse(listed.output);
+    for (const json& found : devices["targets"]) {
+      if (found["api"] == GetParam() && found["software"] == true) target = found["id"];
+    }
+    if (!target.empty()) return;
+    ASSERT_NE(GetParam(), "cpu") << listed.output;
+    GTEST_SKIP() << "there is no software target for " << GetParam() << ": " << listed.output;
+  }
+
+  Sandbox box;
+  std::string target;
+};
+
+TEST_P(SoftwareTarget, SeesANotificationThatComesBeforeItsData) {
+  const Exited run =
+      box.fenceline({"run", "notify-before-data", "--set", "bytes=64KiB,1MiB", "--on", target, "--rounds", "1000"});
+  ASSERT_EQ(run.status, 0) << run.output << run.errors;
+  EXPECT_THAT(run.output, testing::AllOf(HasSubstr("Weak behaviour"), HasSubstr("software target")));
+
+  const json report = box.report();
+  ASSERT_THAT(report["results"], testing::SizeIs(4));
+  for (const json& result : report["results"]) {
+    SCOPED_TRACE(result.dump());
+    EXPECT_EQ(result["verdict"], "weak");
+    EXPECT_EQ(result["hits_after_sync"], 0);
+    ASSERT_THAT(result["witnesses"], Not(IsEmpty()));
+    EXPECT_EQ(result["witnesses"][0]["word"]["location"], "payload");
+    EXPECT_THAT(result["latency"], Not(IsEmpty()));
+  }
+}
+
+TEST_P(SoftwareTarget, RaisesNoAlarmOverACorrectHandOff) {
+  const Exited run =
+      box.fenceline({"run", "publication[bytes=64KiB,fence=system,notify=release,producer=kernel,submit=eager]", "--on",
+                     target, "--rounds", "1000"});
+  EXPECT_THAT(run.output, Not(HasSubstr("Failures")));
+  const json result = box.report()["results"].at(0);
+  EXPECT_EQ(result["status"], "ran");
+  EXPECT_GT(result["rounds"], 0);
+  EXPECT_EQ(result["hits"], 0);
+  EXPECT_EQ(result["hits_after_sync"], 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(, SoftwareTarget, testing::Values("cpu", "vulkan"),
+                         [](const auto& instance) { return instance.param; });
+
+}  // namespace
+}  // namespace fenceline

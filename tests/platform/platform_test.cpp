@@ -1,0 +1,125 @@
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "platform/child_process.hpp"
+#include "platform/files.hpp"
+#include "platform/identity.hpp"
+#include "platform/output_file.hpp"
+#include "tests/support/scratch_folder.hpp"
+
+namespace fenceline {
+namespace {
+
+namespace fs = std::filesystem;
+using Event = ChildProcess::Event;
+
+constexpr Seconds patience{120};
+
+TEST(ChildProcess, TakesALineLargerThanAnyPipeWhileItAnswers) {
+  ChildProcess child({"cat"});
+  const std::string large(std::size_t{3} << 20, 'x');
+  child.write_line(large);
+  child.write_line("small");
+  std::string line;
+  ASSERT_EQ(child.read_line(line, from_now(patience)), Event::line);
+  EXPECT_TRUE(line == large);
+  ASSERT_EQ(child.read_line(line, from_now(patience)), Event::line);
+  EXPECT_EQ(line, "small");
+  EXPECT_EQ(child.end(patience).value().describe(), "exited with status 0");
+}
+
+TEST(ChildProcess, OneThatNeverReadsBlocksNothing) {
+  ChildProcess child({"sleep", "1000"});
+  child.write_line(std::string(std::size_t{3} << 20, 'x'));
+  std::string line;
+  EXPECT_EQ(child.read_line(line, from_now(Seconds(0.05))), Event::deadline);
+  EXPECT_EQ(child.end(Seconds(0)), std::nullopt);
+}
+
+TEST(ChildProcess, KeepsTheEndOfItsErrorsAndHowItDied) {
+  ChildProcess child({"sh", "-c", "seq 100000 >&2; kill -TERM $$"});
+  std::string line;
+  ASSERT_EQ(child.read_line(line, from_now(patience)), Event::closed);
+  child.write_line("to nobody, and with no SIGPIPE");
+  const Ending ending = child.end(patience).value();
+  EXPECT_TRUE(ending.by_signal);
+  EXPECT_EQ(ending.code, SIGTERM);
+  EXPECT_THAT(child.take_errors(), testing::AllOf(testing::EndsWith("\n100000\n"), testing::SizeIs(testing::Lt(9000))));
+}
+
+TEST(ChildProcess, TakesItsOwnChildrenWithIt) {
+  // Every descendant holds the pipe open, so reading it ends when the last of them has died.
+  std::array<int, 2> ends{};
+  ASSERT_EQ(::pipe(ends.data()), 0);
+  const FileDescriptor reading(ends[0]);
+  {
+    const FileDescriptor writing(ends[1]);
+    ChildProcess child({"sh", "-c", "sleep 400 & echo started; wait"});
+    std::string line;
+    ASSERT_EQ(child.read_line(line, from_now(patience)), Event::line);
+  }
+  char byte = 0;
+  EXPECT_EQ(::read(reading.number(), &byte, 1), 0);
+}
+
+TEST(ChildProcess, AProgramThatIsNotThereThrows) { EXPECT_THROW(ChildProcess({"/absent/program"}), std::system_error); }
+
+TEST(OutputFile, ChecksWithoutChangingAnything) {
+  const ScratchFolder folder;
+  const std::string file = folder.write("report.json", "old");
+  const OutputFile output(file);
+  EXPECT_EQ(read_file(file), "old");
+  output.write("new");
+  EXPECT_EQ(read_file(file), "new");
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST(OutputFile, RefusesWhatCannotBeWritten) {
+  const ScratchFolder folder;
+  folder.write("file", "");
+  fs::create_symlink("loop", folder / "loop");
+  for (const char* name : {".", "absent/", "absent/report.json", "file/report.json", "loop"}) {
+    EXPECT_THROW(OutputFile(folder / name), std::system_error) << name;
+  }
+}
+
+TEST(OutputFile, WritesThroughALinkEvenToANewFile) {
+  const ScratchFolder folder;
+  fs::create_symlink("real.json", folder / "link.json");
+  OutputFile(folder / "link.json").write("text");
+  EXPECT_TRUE(fs::is_symlink(folder / "link.json"));
+  EXPECT_EQ(read_file(folder / "real.json"), "text");
+}
+
+TEST(OutputFile, WritesIntoAPipeAndLeavesItThere) {
+  const ScratchFolder folder;
+  const fs::path pipe = folder / "pipe";
+  ASSERT_EQ(::mkfifo(pipe.c_str(), 0600), 0);
+  const OutputFile output(pipe);
+  EXPECT_THROW(output.write("to nobody"), std::system_error);
+  const FileDescriptor reader(::open(pipe.c_str(), O_RDONLY | O_NONBLOCK));
+  EXPECT_FALSE(output.is_rewritable());
+  output.write("text");
+  std::string received(4, ' ');
+  EXPECT_EQ(::read(reader.number(), received.data(), received.size()), 4);
+  EXPECT_EQ(received, "text");
+  EXPECT_TRUE(fs::is_fifo(pipe));
+}
+
+TEST(Anonymise, HidesNamesButNotTheWordsThatContainThem) {
+  const Identity identity{.homes = {"/data/al/", "/"}, .hosts = {"node7.lab.test", "node7"}, .users = {"al", ""}};
+  const auto hidden = [&](const char* text) { return anonymise(text, identity); };
+  EXPECT_EQ(hidden("/data/al/lib:/data/alps:/home/bo/lib:/usr/lib"), "~/lib:/data/alps:~/lib:/usr/lib");
+  EXPECT_EQ(hidden("al@node7.lab.test: signal 11 on node7, not node71"),
+            "<user>@<host>: signal 11 on <host>, not node71");
+  EXPECT_EQ(hidden("0,GPU-8932f937-d72c-4106-c12f-20bd9faed9f6"), "0,GPU-<uuid>");
+  EXPECT_EQ(hidden("GPU-4f1e2d3c5b6a7988,GPU-8932f937, a GPU-side reset"), "GPU-<uuid>,GPU-<uuid>, a GPU-side reset");
+}
+
+}  // namespace
+}  // namespace fenceline

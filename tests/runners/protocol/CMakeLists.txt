@@ -1,0 +1,1 @@
+fenceline_test(protocol SOURCES messages_test.cpp LINKS fenceline_protocol)
