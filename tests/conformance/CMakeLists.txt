@@ -1,0 +1,25 @@
+add_library(conformance_suite OBJECT conformance.cpp detection_test.cpp faulty_device.cpp queues_test.cpp steps_test.cpp)
+target_link_libraries(conformance_suite PUBLIC fenceline_harness GTest::gtest)
+target_compile_options(conformance_suite PRIVATE -O0)
+
+# fenceline_conformance(RUNNER [ENVIRONMENT...]) runs the suite, as one test, on that runner if it was built.
+function(fenceline_conformance runner)
+  if(NOT TARGET fenceline_${runner})
+    return()
+  endif()
+  add_executable(conformance-${runner})
+  target_link_libraries(conformance-${runner} PRIVATE conformance_suite fenceline_${runner} GTest::gtest_main)
+  set_target_properties(conformance-${runner} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test-bin")
+  add_test(NAME conformance.${runner} COMMAND conformance-${runner})
+  set(environment "FENCELINE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache" ${ARGN})
+  set_tests_properties(conformance.${runner} PROPERTIES
+    ENVIRONMENT "${environment}" TIMEOUT 900 RUN_SERIAL ON
+    SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests.\n.  SKIPPED"
+    FAIL_REGULAR_EXPRESSION "Validation Error;VUID-")
+endfunction()
+
+fenceline_conformance(cpu FENCELINE_REQUIRE_DEVICE=1)
+fenceline_conformance(cuda)
+# The layers of Vulkan 1.3.239 take a host's earlier, finished vkSignalSemaphore for a pending signal.
+fenceline_conformance(vulkan FENCELINE_REQUIRE_DEVICE=1 VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+                      VK_LAYER_MESSAGE_ID_FILTER=VUID-VkSemaphoreSignalInfo-value-03259)

@@ -1,0 +1,83 @@
+#include "tests/conformance/faulty_device.hpp"
+
+#include <utility>
+
+namespace fenceline {
+namespace {
+
+// The tests that use this put their producer first.
+bool is_producer(const Command* command) { return command->action->path.ends_with(".steps[0]"); }
+
+class IdleGraph final : public Graph {
+ public:
+  IdleGraph(Queues& queues, CommandList commands, Submit how, const bool& idle)
+      : idle_(idle), whole_(queues.record(commands, how)) {
+    std::erase_if(commands, is_producer);
+    rest_ = queues.record(commands, how);
+  }
+
+  void launch() override { (idle_ ? rest_ : whole_)->launch(); }
+  void update(const CommandList& commands, UpdateBy how) override { whole_->update(commands, how); }
+
+ private:
+  const bool& idle_;
+  std::unique_ptr<Graph> whole_;
+  std::unique_ptr<Graph> rest_;
+};
+
+class IdleQueues final : public Queues {
+ public:
+  explicit IdleQueues(std::unique_ptr<Queues> real) : real_(std::move(real)) {}
+
+  void issue(const Command& command) override {
+    if (!idle_ || !is_producer(&command)) real_->issue(command);
+  }
+  std::unique_ptr<Graph> record(const CommandList& commands, Submit how) override {
+    return std::make_unique<IdleGraph>(*real_, commands, how, idle_);
+  }
+  void drain() override {
+    real_->drain();
+    idle_ = true;
+  }
+
+  void flush(std::size_t queue) override { real_->flush(queue); }
+  void sync_queue(std::size_t queue) override { real_->sync_queue(queue); }
+  void sync_event(std::size_t event) override { real_->sync_event(event); }
+  void copy(const Address& to, const Address& from, std::uint64_t bytes) override { real_->copy(to, from, bytes); }
+
+ private:
+  std::unique_ptr<Queues> real_;
+  bool idle_ = false;
+};
+
+class IdleDevice final : public Device {
+ public:
+  explicit IdleDevice(std::unique_ptr<Device> real) : real_(std::move(real)) {}
+
+  std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots) override {
+    return std::make_unique<IdleQueues>(real_->open_queues(plan, slots));
+  }
+
+  [[nodiscard]] DeviceInfo info() const override { return real_->info(); }
+  [[nodiscard]] Traits traits() const override { return real_->traits(); }
+  [[nodiscard]] const Dialect* dialect() const override { return real_->dialect(); }
+  void attach_thread() override { real_->attach_thread(); }
+  std::unique_ptr<Buffer> allocate(MemoryKind kind, std::uint64_t bytes) override {
+    return real_->allocate(kind, bytes);
+  }
+  std::unique_ptr<Signal> make_signal(std::uint32_t writes) override { return real_->make_signal(writes); }
+  std::unique_ptr<Module> load(const KernelSource& source) override { return real_->load(source); }
+  void start_chore(const Launch& launch) override { real_->start_chore(launch); }
+  void finish_chores() override { real_->finish_chores(); }
+
+ private:
+  std::unique_ptr<Device> real_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> with_idle_producer(std::unique_ptr<Device> device) {
+  return std::make_unique<IdleDevice>(std::move(device));
+}
+
+}  // namespace fenceline

@@ -1,0 +1,151 @@
+// Several queues, host submission, updates and reuse.
+#include "tests/conformance/conformance.hpp"
+
+namespace fenceline {
+namespace {
+
+// The consumer is declared first, and the producer is slow: only the event keeps them in order.
+TEST_F(Conformance, AnEventOrdersTwoQueues) {
+  run_each(R"(
+    "params": {"first": ["eager", "capture", "graph"]},
+    "memory": {"a": {"kind": "device", "bytes": "16KiB"}},
+    "agents": {
+      "consumer": {"on": "queue", "steps": [{"op": "wait", "event": "done"}, {"op": "kernel", "steps": [{"op": "check", "at": "a"}]}]},
+      "producer": {"on": "queue", "submit": "$first", "steps": [
+        {"op": "kernel", "steps": [{"op": "delay", "ns": 20000}, {"op": "write", "to": "a"}]}, {"op": "record", "event": "done"}]}})",
+           never_hits);
+}
+
+TEST_F(Conformance, AGraphBranchesAndJoins) {
+  run_each(R"(
+    "params": {"submit": ["eager", "capture", "graph"]},
+    "memory": {"a": {"kind": "device", "bytes": "16KiB"}, "b": {"kind": "device", "bytes": "16KiB"}},
+    "agents": {
+      "trunk": {"on": "queue", "submit": "$submit", "steps": [
+        {"op": "kernel", "steps": [{"op": "delay", "ns": 10000}, {"op": "write", "to": "a"}]}, {"op": "record", "event": "fork"},
+        {"op": "wait", "event": "join"}, {"op": "kernel", "steps": [{"op": "check", "at": "b"}]}]},
+      "branch": {"on": "queue", "submit": "$submit", "steps": [
+        {"op": "wait", "event": "fork"}, {"op": "copy", "from": "a", "to": "b"}, {"op": "record", "event": "join"}]}})",
+           never_hits);
+}
+
+TEST_F(Conformance, TheHostWaitsForAnEvent) {
+  run_each(R"(
+    "params": {"submit": ["eager", "capture", "graph"]},
+    "memory": {"a": {"kind": "host", "bytes": "16KiB"}},
+    "agents": {
+      "q": {"on": "queue", "submit": "$submit", "steps": [
+        {"op": "kernel", "steps": [{"op": "delay", "ns": 20000}, {"op": "write", "to": "a"}]},
+        {"op": "barrier", "scope": "system"}, {"op": "record", "event": "done"}]},
+      "cpu": {"on": "host", "steps": [{"op": "sync", "event": "done"}, {"op": "check", "at": "a"}]}})",
+           never_hits);
+}
+
+TEST_F(Conformance, TheRoundTripThroughWaitValueCompletes) {
+  run_each(R"(
+    "params": {"submit": ["eager", "capture", "graph"], "width": [32, 64]},
+    "memory": {"question": {"kind": "host", "bytes": 544}, "answer": {"kind": "host", "bytes": 544},
+               "asked": {"kind": "signal", "width": "$width"}, "answered": {"kind": "signal", "width": "$width"}},
+    "agents": {
+      "q": {"on": "queue", "submit": "$submit", "steps": [
+        {"op": "kernel", "steps": [{"op": "write", "to": "question"}]}, {"op": "barrier", "scope": "system"},
+        {"op": "write_value", "to": "asked"}, {"op": "wait_value", "at": "answered", "value": 3},
+        {"op": "barrier", "scope": "system"}, {"op": "kernel", "steps": [{"op": "check", "at": "answer"}]}]},
+      "cpu": {"on": "host", "steps": [
+        {"op": "await", "at": "asked", "order": "acquire"}, {"op": "check", "at": "question"}, {"op": "delay", "ns": 20000},
+        {"op": "write", "to": "answer"}, {"op": "store", "to": "answered", "value": 3, "order": "release"}]}})",
+           never_hits);
+}
+
+TEST_F(Conformance, AHostSubmitsAfterItWrites) {
+  run_each(R"(
+    "params": {"submit": ["eager", "graph"], "kind": ["host", "pageable"]},
+    "memory": {"a": {"kind": "$kind", "bytes": "16KiB"}, "b": {"kind": "device", "bytes": "16KiB"}},
+    "agents": {
+      "q": {"on": "queue", "submit": "$submit", "steps": [{"op": "copy", "from": "a", "to": "b"},
+            {"op": "barrier", "scope": "device"}, {"op": "kernel", "steps": [{"op": "check", "at": "b"}]}]},
+      "cpu": {"on": "host", "steps": [{"op": "delay", "ns": 50000}, {"op": "write", "to": "a"}, {"op": "submit", "queue": "q"}]}})",
+           never_hits);
+}
+
+TEST_F(Conformance, ABlockingCopyFetchesDeviceMemory) {
+  run_each(R"(
+    "memory": {"a": {"kind": "device", "bytes": "16KiB"}, "b": {"kind": "host", "bytes": "16KiB"}},
+    "agents": {
+      "q": {"on": "queue", "steps": [{"op": "kernel", "steps": [{"op": "write", "to": "a"}]}, {"op": "barrier", "scope": "system"}]},
+      "cpu": {"on": "host", "steps": [{"op": "sync", "queue": "q"}, {"op": "copy", "from": "a", "to": "b"}, {"op": "check", "at": "b"}]}})",
+           never_hits);
+}
+
+TEST_F(Conformance, ACallbackRunsInItsPlace) {
+  run_each(R"(
+    "params": {"submit": ["eager", "capture", "graph"]},
+    "memory": {"a": {"kind": "host", "bytes": "4KiB"}, "b": {"kind": "host", "bytes": "4KiB"}},
+    "agents": {"q": {"on": "queue", "submit": "$submit", "steps": [
+      {"op": "kernel", "steps": [{"op": "write", "to": "a"}]}, {"op": "barrier", "scope": "system"},
+      {"op": "callback", "steps": [{"op": "check", "at": "a"}, {"op": "write", "to": "b"}]},
+      {"op": "kernel", "steps": [{"op": "check", "at": "b"}]}]}})",
+           never_hits);
+}
+
+TEST_F(Conformance, ABatchRunsItsOperationsInOrder) {
+  run_each(R"(
+    "params": {"submit": ["eager", "capture", "graph"]},
+    "memory": {"x": {"kind": "signal"}, "y": {"kind": "signal", "width": 64}},
+    "agents": {"q": {"on": "queue", "submit": "$submit", "steps": [{"op": "batch", "steps": [
+      {"op": "write_value", "to": "x", "value": 2, "repeat": 252}, {"op": "wait_value", "at": "x", "value": 2, "compare": "eq"},
+      {"op": "write_value", "to": "y", "value": 4294967297}, {"op": "write_value", "to": "x", "value": 3}]}]}},
+    "exists": "x == 3 && y == 4294967297")",
+           always_hits, 20);
+}
+
+TEST_F(Conformance, AnUpdateTakesEffectInAlternateRounds) {
+  run_each(
+      R"(
+    "params": {"submit": ["eager", "capture", "graph"], "by": ["node", "graph"], "step": {
+      "write_value": {"op": "write_value", "to": "x", "value": 1, "vulkan": {"via": "update"}, "update": {"to": "y", "value": 2}},
+      "fill": {"op": "fill", "to": "x", "value": 1, "update": {"to": "y", "value": 2}},
+      "copy": {"op": "copy", "from": "one", "to": "x", "update": {"from": "two", "to": "y"}},
+      "kernel": {"op": "kernel", "steps": [{"op": "store", "to": "x", "update": {"to": "y", "value": 2}}]}}},
+    "memory": {"x": {"kind": "host"}, "y": {"kind": "host"},
+               "one": {"kind": "device", "init": 1}, "two": {"kind": "device", "init": 2}},
+    "agents": {"q": {"on": "queue", "submit": "$submit", "update_by": "$by", "steps": ["$step"]}},
+    "exists": "x == 0 && y == 2")",
+      [](const Case& /*source*/, const Observation& observation) {
+        EXPECT_EQ(observation.outcomes, (std::map<std::string, std::uint64_t>{{"x=0 y=2", 10}, {"x=1 y=0", 10}}));
+      },
+      20);
+}
+
+TEST_F(Conformance, ReusedMemoryCountsRounds) {
+  run_each(
+      R"(
+    "params": {"reuse": {"all": ["memory", "graphs", "kernels"], "little": ["memory"]}, "submit": ["eager", "graph"]},
+    "reuse": "$reuse",
+    "memory": {"a": {"kind": "host", "bytes": 544}, "ready": {"kind": "host"}, "total": {"kind": "device"}},
+    "agents": {
+      "q": {"on": "queue", "submit": "$submit", "steps": [
+        {"op": "kernel", "steps": [{"op": "write", "to": "a"}]}, {"op": "barrier", "scope": "system"},
+        {"op": "kernel", "steps": [{"op": "rmw", "at": "total", "kind": "add", "scope": "device"},
+                                   {"op": "store", "to": "ready", "value": "round", "order": "release"}]}]},
+      "cpu": {"on": "host", "steps": [{"op": "await", "at": "ready", "value": "round", "order": "acquire"}, {"op": "check", "at": "a"}]}},
+    "exists": "total != ready")",
+      [](const Case& source, const Observation& observation) {
+        never_hits(source, observation);
+        EXPECT_TRUE(observation.outcomes.contains("ready=10 total=10"));
+      },
+      10);
+}
+
+TEST_F(Conformance, ADependentLaunchWaitsWhereItIsTold) {
+  run_each(R"(
+    "params": {"submit": ["eager", "capture", "graph"]},
+    "memory": {"a": {"kind": "device", "bytes": "16KiB"}},
+    "agents": {"q": {"on": "queue", "submit": "$submit", "steps": [
+      {"op": "kernel", "steps": [{"op": "trigger"}, {"op": "delay", "ns": 20000}, {"op": "write", "to": "a"}]},
+      {"op": "kernel", "overlap": true, "steps": [{"op": "await_previous"}, {"op": "check", "at": "a"}]}]}})",
+           never_hits);
+}
+
+}  // namespace
+}  // namespace fenceline
