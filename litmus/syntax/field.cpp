@@ -116,6 +116,12 @@ void Field::require(Node::Type type) const {
        fmt::format("write {}", examples.at(static_cast<std::size_t>(type))));
 }
 
+bool Field::is_left_out() const {
+  if (!is(Node::Type::null)) return false;
+  if (written_ == node_) fail("null is not a value here", "give a value, or remove it to get the default");
+  return true;
+}
+
 const std::string& Field::string() const {
   require(Node::Type::string);
   return node_->text;
@@ -166,7 +172,7 @@ void Field::splice_into(std::vector<Field>& items) const {
   if (is(Node::Type::list)) {
     spend(node_->children.size());
     for (const Node& item : node_->children) child(item).splice_into(items);
-  } else if (!is(Node::Type::null)) {
+  } else if (!is_left_out()) {
     items.push_back(*this);
   }
 }
@@ -183,7 +189,7 @@ std::vector<Field> Field::members() const {
   spend(node_->children.size());
   std::vector<Field> members;
   for (const Node& member : node_->children) {
-    if (const Field field = child(member); !field.is(Node::Type::null)) members.push_back(field);
+    if (const Field field = child(member); !field.is_left_out()) members.push_back(field);
   }
   return members;
 }
@@ -207,7 +213,8 @@ std::optional<Field> Object::find(std::string_view key) const {
   const Node* member = object.node().member(key);
   if (member == nullptr) return std::nullopt;
   const Field field = object.child(*member);
-  return field.is(Node::Type::null) ? std::nullopt : std::optional(field);
+  const bool removed = &object != &own_ && field.is(Node::Type::null);
+  return removed || field.is_left_out() ? std::nullopt : std::optional(field);
 }
 
 Field Object::need(std::string_view key, std::string_view help) const {

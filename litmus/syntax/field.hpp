@@ -67,13 +67,17 @@ class Field {
     return names;
   }
 
-  // A list's items, with lists among them spliced in. A lone value is a list of one, and null a list of none.
+  // A list's items, with lists among them spliced in. A lone value is a list of one.
   [[nodiscard]] std::vector<Field> items() const;
-  // An object's members, but those that are null.
+  // An object's members, but those that are left out.
   [[nodiscard]] std::vector<Field> members() const;
   [[nodiscard]] Field child(const Node& written) const { return {*expansion_, written, reference_}; }
 
   void require(Node::Type type) const;
+
+  // Whether an axis stands here for null. A null that is written in place is refused: taking a default for it could
+  // silently weaken the test.
+  [[nodiscard]] bool is_left_out() const;
 
  private:
   void splice_into(std::vector<Field>& items) const;
@@ -85,7 +89,7 @@ class Field {
   const Node* reference_;  // the outermost "$axis" on the way here
 };
 
-// An object with fixed keys, perhaps seen through an `update` whose members replace its own. Null means "left out".
+// An object with fixed keys, perhaps seen through an `update` whose members replace its own. Null there removes one.
 class Object {
  public:
   explicit Object(const Field& own, const std::optional<Field>& update = std::nullopt);

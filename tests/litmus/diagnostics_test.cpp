@@ -104,6 +104,8 @@ TEST(Diagnostics, SizesAndValues) {
   refused({.cpu = "{'op': 'write', 'to': ^'mid'}"}, "device memory");
   refused({.cpu = "{'op': 'store', 'to': 'flag', 'value': ^4294967296}"}, "32 bits");
   refused({.cpu = "{'op': 'store', 'to': 'flag', 'value': ^-1}"}, "unsigned");
+  refused({.cpu = "{'op': 'store', 'to': 'flag', 'order': ^null}"}, "null is not a value");
+  accepted({.cpu = "{'op': 'store', 'to': 'flag', 'order': '$o'}", .keys = "'params': {'o': {'default': null}},"});
   refused({.cpu = "{'op': 'store', 'to': 'flag', 'value': ^'round'}"}, "reuse");
   refused({.cpu = "{'op': 'store', 'to': 'flag', 'order': ^'acquire'}"}, "cannot have the order");
   refused({.q = "{'op': 'copy', 'from': ^'wide', 'to': 'flag'}"}, "same width");
