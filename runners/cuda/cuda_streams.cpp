@@ -144,6 +144,10 @@ class CudaStreams final : public StreamApi {
     return reinterpret_cast<ExecHandle*>(exec);
   }
   void destroy(ExecHandle* exec) noexcept override { cu.cuGraphExecDestroy.try_call(native(exec)); }
+  void upload(StreamHandle* stream, ExecHandle* exec) override {
+    cu(cu.cuGraphUpload, native(exec), native(stream));
+    sync(stream);
+  }
   void launch(StreamHandle* stream, ExecHandle* exec) override { cu(cu.cuGraphLaunch, native(exec), native(stream)); }
 
   void set_node(ExecHandle* exec, NodeHandle* node, const Work& work) override {

@@ -45,6 +45,7 @@ struct Driver {
   FENCELINE_SYMBOL(cuGraphGetNodes);
   FENCELINE_SYMBOL(cuGraphInstantiateWithFlags);
   FENCELINE_SYMBOL(cuGraphLaunch);
+  FENCELINE_SYMBOL(cuGraphUpload);
   FENCELINE_SYMBOL(cuInit);
   FENCELINE_SYMBOL(cuLaunchHostFunc);
   FENCELINE_SYMBOL(cuLaunchKernel);

@@ -23,6 +23,9 @@ constexpr double most_timed_seconds = 0.25;
 constexpr std::uint64_t most_timed_rounds = 1000;
 constexpr double slices_per_stage = 32;
 constexpr double longest_slice_seconds = 0.1;
+constexpr double least_slice_per_preparation = 5;  // building a graph can take as long as ten batches
+constexpr std::uint32_t batches_to_tell_speed = 4;
+constexpr double most_setup_share = 0.4;  // compiling and pinning beyond this overrun the budget, not starve the case
 constexpr double seconds_between_reports = 0.1;
 constexpr double most_void_seconds = 8;
 constexpr std::size_t listed_trials = 8;
@@ -49,6 +52,7 @@ class CaseRun {
       require_atomicity(plan_, workshop_.device().traits());
       const std::uint32_t slots = deepest();
       session_.emplace(workshop_, plan_, space_, slots, [this] { report(); });
+      forgiven_seconds_ = std::max(0.0, seconds_since(start_) - most_setup_share * budget_.seconds);
       if (budget_.replay.empty()) {
         sweep(slots);
       } else {
@@ -89,13 +93,17 @@ class CaseRun {
     } else if (one_depth) {
       run_stage({.depth = slots, .seconds = seconds_left()});
     } else {
+      const double deep_seconds = seconds_left() * (1 - shallow_share);
       run_stage({.depth = 1, .seconds = seconds_left() * shallow_share});
-      // On a slow device, no deeper than lets a batch end in the time that is left.
-      const Counts& shallow = observation_.counts;
-      const double affordable = seconds_left() * static_cast<double>(shallow.rounds) / shallow.seconds;
-      const auto depth = static_cast<std::uint32_t>(std::clamp<double>(affordable, 1, slots));
-      if (shallow.rounds > 0 || seconds_left() > 0)
-        run_stage({.depth = std::bit_floor(depth), .seconds = seconds_left()});
+      if (!going()) return;
+      const double seconds = std::max(seconds_left(), deep_seconds / 2);
+      // On a slow device, no deeper than lets a batch end in that time.
+      const double affordable =
+          seconds *
+          std::ranges::max(tuners_.at(1).candidates(), {}, &Tuner::Candidate::rounds_per_second).rounds_per_second;
+      if (affordable >= 1)
+        run_stage({.depth = std::bit_floor(static_cast<std::uint32_t>(std::min<double>(affordable, slots))),
+                   .seconds = seconds});
     }
   }
 
@@ -121,20 +129,23 @@ class CaseRun {
     };
     while (going() && (rounds == 0 || progress() < 1)) {
       Tuner::Candidate& candidate = stage.fixed ? tuner.find(*stage.fixed) : tuner.choose(progress());
+      const Clock::time_point chosen = Clock::now();
       session_->prepare(stage.depth, candidate.tuning);
-      const double slice_end = std::min(1.0, progress() + 1 / slices_per_stage);
-      const Clock::time_point slice_start = Clock::now();
+      const double shortest = seconds_since(chosen) * least_slice_per_preparation;
+      const double slice_end = progress() + 1 / slices_per_stage;
       for (std::uint32_t batches = 1;; ++batches) {
         count(session_->run_batch(), stage.depth, candidate);
         rounds += stage.depth;
-        if (!going() || progress() >= slice_end || seconds_since(slice_start) > longest_slice_seconds) break;
-        if (!stage.fixed && batches * stage.depth >= 2 * max_depth && tuner.is_slow(candidate)) break;
+        if (!going() || progress() >= 1) break;
+        if (batches >= batches_to_tell_speed && !stage.fixed && tuner.is_slow(candidate)) break;
+        const double lasted = seconds_since(chosen);
+        if (lasted > shortest && (progress() >= slice_end || lasted > longest_slice_seconds)) break;
       }
     }
   }
 
   void count(const Counts& counts, std::uint32_t depth, Tuner::Candidate& candidate) {
-    candidate.counts += counts;
+    candidate.add(counts);
     observation_.counts += counts;
     observation_.by_depth[depth] += counts;
     if (counts.timeouts > 0 && plan_.exists.kind != Condition::Kind::timeout) void_seconds_ += counts.seconds;
@@ -159,7 +170,9 @@ class CaseRun {
   [[nodiscard]] double timed_seconds() const {
     return std::min(most_timed_seconds, timed_share * (budget_.rounds ? 1 : budget_.seconds));
   }
-  [[nodiscard]] double seconds_left() const { return budget_.seconds - timed_seconds() - seconds_since(start_); }
+  [[nodiscard]] double seconds_left() const {
+    return budget_.seconds + forgiven_seconds_ - timed_seconds() - seconds_since(start_);
+  }
   [[nodiscard]] bool going() const { return observation_.status == Status::ran; }
 
   void give_up() {
@@ -206,6 +219,7 @@ class CaseRun {
   TuningSpace space_;
   std::map<std::uint32_t, Tuner> tuners_;  // by depth
   Observation observation_;
+  double forgiven_seconds_ = 0;
   double void_seconds_ = 0;
   std::optional<Session> session_;
 };

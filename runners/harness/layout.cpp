@@ -65,7 +65,7 @@ Layout::Layout(const Plan& plan, Workshop& workshop, std::uint32_t slots)
     for (std::uint32_t slot = 0; slot < slots; ++slot) {
       if (storage.is_counted()) {
         const auto writes = static_cast<std::uint32_t>(storage.counted_values.size() - 1);
-        strip.slots.push_back({.signal = signals_.emplace_back(workshop.device().make_signal(writes)).get()});
+        strip.slots.push_back({.signal = &workshop.signal(writes)});
       } else if (stands_alone(storage)) {
         strip.slots.push_back({.buffer = lone_cells_.emplace_back(workshop.device().allocate(storage.kind, 8)).get()});
       }

@@ -44,7 +44,6 @@ class Layout {
   Strip control_;
   Strip entries_;
   std::vector<std::unique_ptr<Buffer>> lone_cells_;
-  std::vector<std::unique_ptr<Signal>> signals_;
 };
 
 }  // namespace fenceline

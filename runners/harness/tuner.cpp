@@ -8,13 +8,19 @@ namespace {
 
 constexpr double exploring_share = 0.35;
 constexpr std::uint64_t slices_per_excursion = 5;  // afterwards, one slice in so many tries a neighbour of the best
-constexpr double slow_below = 0.95;                // of the best rate of live rounds
-
-double per_second(std::uint64_t count, const Counts& counts) {
-  return counts.seconds > 0 ? static_cast<double>(count) / counts.seconds : 0;
-}
+constexpr double slow_below = 0.9;                 // of the best rate
 
 }  // namespace
+
+void Tuner::Candidate::add(const Counts& batch) {
+  counts += batch;
+  if (batch.seconds > 0)
+    rounds_per_second = std::max(rounds_per_second, static_cast<double>(batch.rounds) / batch.seconds);
+}
+
+double Tuner::Candidate::per_second(std::uint64_t count) const {
+  return counts.rounds == 0 ? 0 : rounds_per_second * static_cast<double>(count) / static_cast<double>(counts.rounds);
+}
 
 Tuner::Candidate& Tuner::choose(double progress) {
   if (slices_++ == 0) return find({});
@@ -27,11 +33,10 @@ Tuner::Candidate& Tuner::choose(double progress) {
 }
 
 bool Tuner::is_slow(const Candidate& candidate) const {
-  const double rate = per_second(candidate.counts.live, candidate.counts);
   return std::ranges::any_of(candidates_, [&](const Candidate& other) {
     // A slow tuning is worth its time while it is the only one to hit.
     const bool would_do = other.counts.hits > 0 || candidate.counts.hits == 0;
-    return would_do && rate < slow_below * per_second(other.counts.live, other.counts);
+    return would_do && candidate.rounds_per_second < slow_below * other.rounds_per_second;
   });
 }
 
@@ -46,7 +51,7 @@ Tuner::Candidate* Tuner::best() {
   std::pair<bool, double> best_score;
   for (Candidate& candidate : candidates_) {
     if (candidate.counts.hits == 0) continue;
-    const std::pair score(!is_slow(candidate), per_second(candidate.counts.hits, candidate.counts));
+    const std::pair score(!is_slow(candidate), candidate.per_second(candidate.counts.hits));
     if (leader == nullptr || score > best_score) {
       leader = &candidate;
       best_score = score;

@@ -13,7 +13,12 @@ class Tuner {
  public:
   struct Candidate {
     Tuning tuning;
-    Counts counts;  // the caller adds what it ran
+    Counts counts;
+    // Of its fastest batch. A first batch, or one that lost its CPU, says little about the tuning.
+    double rounds_per_second = 0;
+
+    void add(const Counts& batch);
+    [[nodiscard]] double per_second(std::uint64_t count) const;
   };
 
   Tuner(const TuningSpace& space, std::uint64_t seed) : space_(space), random_(seed) {}

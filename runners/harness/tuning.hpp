@@ -22,7 +22,7 @@ struct Tuning {
   std::uint32_t cell_stride = 128;  // bytes from one round's cell to the next round's
   std::uint32_t cell_offset = 0;
   std::uint32_t payload_offset = 0;
-  std::uint32_t probe = tail_words;
+  std::uint32_t probe = tail_lines;
   std::uint32_t prefetch = 1;        // whether the observer prefetches the probed lines before it waits
   std::uint32_t host_lag_ns = 8000;  // before each round of a host that starts by writing, so that its reader waits
 

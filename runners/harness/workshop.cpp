@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstring>
 #include <stdexcept>
 
@@ -13,6 +14,13 @@ namespace {
 constexpr std::uint32_t staging_words = 256 * 1024;
 constexpr std::uint64_t kept_bytes = std::uint64_t{448} << 20;  // buffers beyond a case's needs are freed above this
 constexpr std::size_t kept_modules = 256;
+constexpr std::size_t kept_sorts_of_signal = 4;
+
+// Cases differ by a few pages, for which it is not worth pinning hundreds of megabytes again.
+std::uint64_t with_headroom(std::uint64_t bytes) {
+  const std::uint64_t unit = std::max<std::uint64_t>(std::bit_floor(bytes) / 16, 1);
+  return (bytes + unit - 1) / unit * unit;
+}
 
 Rows rows_of(const Strip& strip, std::uint32_t first_slot, std::uint32_t slots, WordRange range) {
   const std::uint64_t stride = strip.slots.size() > 1 ? strip.slots[1].offset - strip.slots[0].offset : 0;
@@ -38,8 +46,10 @@ Workshop::Workshop(std::unique_ptr<Device> device) : device_(std::move(device)) 
 
 std::map<MemoryKind, Buffer*> Workshop::begin_case(const std::map<MemoryKind, std::uint64_t>& bytes) {
   if (modules_.size() > kept_modules) modules_.clear();
+  if (signals_.size() > kept_sorts_of_signal) signals_.clear();
+  signals_taken_.clear();
 
-  const auto needed = [&](MemoryKind kind) { return bytes.contains(kind) ? bytes.at(kind) : 0; };
+  const auto needed = [&](MemoryKind kind) { return bytes.contains(kind) ? with_headroom(bytes.at(kind)) : 0; };
   std::erase_if(buffers_, [&](const auto& kept) { return kept.second->bytes < needed(kept.first); });
   // Only a software device's own memory is the process's.
   const bool software = device_->info().software;
@@ -54,7 +64,7 @@ std::map<MemoryKind, Buffer*> Workshop::begin_case(const std::map<MemoryKind, st
 
   std::map<MemoryKind, Buffer*> buffers;
   for (const auto& [kind, size] : bytes) {
-    if (!buffers_.contains(kind)) buffers_.emplace(kind, device_->allocate(kind, size));
+    if (!buffers_.contains(kind)) buffers_.emplace(kind, device_->allocate(kind, needed(kind)));
     buffers[kind] = buffers_.at(kind).get();
   }
   return buffers;
@@ -63,6 +73,13 @@ std::map<MemoryKind, Buffer*> Workshop::begin_case(const std::map<MemoryKind, st
 const Module& Workshop::module(const KernelSource& source) {
   if (!modules_.contains(source.text)) modules_.emplace(source.text, device_->load(source));
   return *modules_.at(source.text);
+}
+
+Signal& Workshop::signal(std::uint32_t writes) {
+  std::vector<std::unique_ptr<Signal>>& kept = signals_[writes];
+  std::size_t& taken = signals_taken_[writes];
+  if (taken == kept.size()) kept.push_back(device_->make_signal(writes));
+  return *kept[taken++];
 }
 
 void Workshop::write(const Strip& strip, std::uint32_t slots, const Ramp& ramp) {

@@ -34,6 +34,8 @@ class Workshop {
   // buffers and modules may be freed.
   std::map<MemoryKind, Buffer*> begin_case(const std::map<MemoryKind, std::uint64_t>& bytes);
   const Module& module(const KernelSource& source);
+  // One that this case does not use yet. A driver can take most of a millisecond to make one.
+  Signal& signal(std::uint32_t writes);
 
   // Writes the first `slots` copies: the host does if it can, else the device, by the end of finish_writes().
   void write(const Strip& strip, std::uint32_t slots, const Ramp& ramp);
@@ -49,7 +51,9 @@ class Workshop {
 
   std::unique_ptr<Device> device_;
   std::map<MemoryKind, std::unique_ptr<Buffer>> buffers_;
-  std::map<std::string, std::unique_ptr<Module>> modules_;  // by source
+  std::map<std::string, std::unique_ptr<Module>> modules_;                 // by source
+  std::map<std::uint32_t, std::vector<std::unique_ptr<Signal>>> signals_;  // by their number of writes
+  std::map<std::uint32_t, std::size_t> signals_taken_;
   std::unique_ptr<Module> arm_;
   std::unique_ptr<Module> gather_;
   std::unique_ptr<Buffer> staging_;

@@ -61,6 +61,8 @@ class StreamApi {
 
   virtual ExecHandle* instantiate(GraphHandle* graph) = 0;
   virtual void destroy(ExecHandle* exec) noexcept = 0;
+  // Does now, where the API can, the copying that would slow the first launch.
+  virtual void upload(StreamHandle* /*stream*/, ExecHandle* /*exec*/) {}
   virtual void launch(StreamHandle* stream, ExecHandle* exec) = 0;
   // Both throw Unsupported if the runtime refuses the change.
   virtual void set_node(ExecHandle* exec, NodeHandle* node, const Work& work) = 0;

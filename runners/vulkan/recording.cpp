@@ -46,14 +46,14 @@ VkCommandBuffer Recording::buffer() {
   return part_for(Stage::commands).commands = commands;
 }
 
-void Recording::add(const Command& command) {
+void Recording::add(const Command& command, QueueUse use) {
   const Action& action = *command.action;
   const Address& to = command.location;
   const auto low_half = static_cast<std::uint32_t>(command.value);
   if (command.launches_kernel()) {
     Shader::dispatch(buffer(), command.launch);
   } else if (action.op == Op::barrier) {
-    record_barrier(vk_, buffer(), action.scope);
+    record_barrier(vk_, buffer(), action.scope, use);
   } else if (action.op == Op::copy) {
     const VkBufferCopy region{.srcOffset = command.source.offset, .dstOffset = to.offset, .size = action.bytes};
     vk_.vkCmdCopyBuffer(buffer(), VulkanBuffer::of(command.source), VulkanBuffer::of(to), 1, &region);
@@ -82,16 +82,20 @@ void Recording::submit_all() { submit_from(0); }
 void Recording::submit_new() { submit_from(parts_submitted_); }
 
 void Recording::clear() {
+  close();
   if (buffers_used_ > 0) call(vk_.vkResetCommandPool, vk_.handle, *pool_, 0U);
   buffers_used_ = 0;
   parts_.clear();
   parts_submitted_ = 0;
+}
+
+void Recording::close() {
+  end_buffer();
   stage_ = Stage::closed;
 }
 
 void Recording::submit_from(std::size_t first) {
-  end_buffer();
-  stage_ = Stage::closed;
+  close();
   parts_submitted_ = parts_.size();
 
   struct Semaphores {

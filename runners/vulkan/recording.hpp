@@ -24,11 +24,14 @@ class Recording {
   // The command buffer that takes the next command.
   VkCommandBuffer buffer();
   // A command that is no semaphore operation.
-  void add(const Command& command);
+  void add(const Command& command, QueueUse use);
   // The values are taken at each submission, so a recording can be replayed after the timeline is rearmed.
   void wait(const Timeline& timeline, std::uint32_t count);
   void signal(const Timeline& timeline, std::uint32_t count);
   void signal(const Fence& fence);
+
+  // Ends the last command buffer. NVIDIA's driver carries a vkCmdUpdateBuffer over from one that is reset unfinished.
+  void close();
 
   // Submits all that has been recorded, or only what is new. An earlier submission of the same part has finished.
   void submit_all();

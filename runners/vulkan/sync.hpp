@@ -48,8 +48,15 @@ class Fence {
   Object<VkFence> fence_;
 };
 
+// What a queue's commands do. A device barrier names no more, as an application's would not: a driver may take "all
+// memory accesses" to include the host's, and so hide the fault that the barrier leaves open.
+struct QueueUse {
+  bool shaders = false;
+  bool transfers = false;
+};
+
 // Between all earlier and all later commands of the queue. `none` orders execution only; `device` adds a memory
-// barrier; `system` extends that to the host's reads and writes.
-void record_barrier(const DeviceTable& vk, VkCommandBuffer commands, Scope scope);
+// barrier; `system` extends that to all accesses, with the host's reads and writes.
+void record_barrier(const DeviceTable& vk, VkCommandBuffer commands, Scope scope, QueueUse use = {});
 
 }  // namespace fenceline::vulkan

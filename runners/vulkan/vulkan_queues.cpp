@@ -8,10 +8,26 @@
 namespace fenceline::vulkan {
 namespace {
 
-// An event is a semaphore for the queues that wait on it, counting rounds, and a fence for a host that does.
-class Events {
+std::vector<QueueUse> queue_uses(const Plan& plan) {
+  std::vector<QueueUse> uses(plan.phases.front().actors.size());
+  for (const Phase& phase : plan.phases) {
+    for (std::size_t agent = 0; agent < uses.size(); ++agent) {
+      for (const Action& action : phase.actors[agent].actions) {
+        const bool writes = action.op == Op::copy || action.op == Op::fill ||
+                            (action.op == Op::write_value && action.vulkan_via != VulkanVia::timeline);
+        uses[agent].shaders |= action.kernel != no_index;
+        uses[agent].transfers |= action.kernel == no_index && writes;
+      }
+    }
+  }
+  return uses;
+}
+
+// Puts commands into recordings, and owns the events. An event is a semaphore for the queues that wait on it, counting
+// rounds, and a fence for a host that does.
+class Encoder {
  public:
-  Events(const DeviceTable& vk, const Plan& plan, std::uint32_t slots) {
+  Encoder(const DeviceTable& vk, const Plan& plan, std::uint32_t slots) : uses_(queue_uses(plan)) {
     for (const Actor& actor : plan.phases.front().actors) {
       for (const Action& action : actor.actions) {
         if (action.op == Op::wait) semaphores_.try_emplace(action.event, vk, slots);
@@ -33,7 +49,7 @@ class Events {
     } else if (cell != nullptr) {
       recording.signal(*cell, command.signal_count);
     } else {
-      recording.add(command);
+      recording.add(command, uses_[command.queue]);
     }
   }
 
@@ -45,14 +61,15 @@ class Events {
   }
 
  private:
+  std::vector<QueueUse> uses_;  // by agent
   std::map<std::size_t, Timeline> semaphores_;
   std::map<std::size_t, Fence> fences_;
 };
 
 class RecordedGraph final : public Graph {
  public:
-  RecordedGraph(const DeviceTable& vk, Queue& queue, const Events& events, const CommandList& commands)
-      : events_(events), recording_(vk, queue) {
+  RecordedGraph(const DeviceTable& vk, Queue& queue, const Encoder& encoder, const CommandList& commands)
+      : encoder_(encoder), recording_(vk, queue) {
     record(commands);
   }
 
@@ -66,10 +83,11 @@ class RecordedGraph final : public Graph {
 
  private:
   void record(const CommandList& commands) {
-    for (const Command* command : commands) events_.encode(*command, recording_);
+    for (const Command* command : commands) encoder_.encode(*command, recording_);
+    recording_.close();
   }
 
-  const Events& events_;
+  const Encoder& encoder_;
   Recording recording_;
 };
 
@@ -90,7 +108,7 @@ struct Lane {
 class VulkanQueues final : public Queues {
  public:
   VulkanQueues(const DeviceTable& vk, DeviceQueues& available, const Plan& plan, std::uint32_t slots)
-      : vk_(vk), events_(vk, plan, slots) {
+      : vk_(vk), encoder_(vk, plan, slots) {
     const std::vector<Actor>& actors = plan.phases.front().actors;
     std::map<bool, std::size_t> taken;
     for (std::size_t agent = 0; agent < actors.size(); ++agent) {
@@ -105,11 +123,11 @@ class VulkanQueues final : public Queues {
     }
   }
 
-  void issue(const Command& command) override { events_.encode(command, lanes_.at(command.queue).eager); }
+  void issue(const Command& command) override { encoder_.encode(command, lanes_.at(command.queue).eager); }
   void flush(std::size_t queue) override { lanes_.at(queue).eager.submit_new(); }
 
   std::unique_ptr<Graph> record(const CommandList& commands, Submit /*how*/) override {
-    return std::make_unique<RecordedGraph>(vk_, lanes_.at(commands.front()->queue).queue, events_, commands);
+    return std::make_unique<RecordedGraph>(vk_, lanes_.at(commands.front()->queue).queue, encoder_, commands);
   }
 
   void sync_queue(std::size_t agent) override {
@@ -118,7 +136,7 @@ class VulkanQueues final : public Queues {
     call(vk_.vkQueueWaitIdle, queue.handle);
   }
 
-  void sync_event(std::size_t event) override { events_.sync(event); }
+  void sync_event(std::size_t event) override { encoder_.sync(event); }
 
   void copy(const Address& /*to*/, const Address& /*from*/, std::uint64_t /*bytes*/) override {
     throw std::logic_error("Vulkan has no blocking copy");
@@ -131,12 +149,12 @@ class VulkanQueues final : public Queues {
       lane.finished.reset();
       lane.eager.clear();
     }
-    events_.rearm();
+    encoder_.rearm();
   }
 
  private:
   const DeviceTable& vk_;
-  Events events_;
+  Encoder encoder_;
   std::map<std::size_t, Lane> lanes_;  // by agent
 };
 

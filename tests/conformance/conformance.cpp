@@ -24,10 +24,21 @@ const std::vector<Exclusion> exclusions{
     {Api::cuda, "compute capability 9.0"},
 };
 
-Backend& backend() {
-  static const std::unique_ptr<Backend> instance = make_backend();
-  return *instance;
-}
+// Closed with the suite: by the time statics are destroyed, a driver or a layer may be gone.
+struct Shared : testing::Environment {
+  void SetUp() override { backend = make_backend(); }
+  void TearDown() override {
+    workshop.reset();
+    backend.reset();
+  }
+
+  static inline std::unique_ptr<Backend> backend;
+  static inline std::unique_ptr<Workshop> workshop;
+};
+
+[[maybe_unused]] const testing::Environment* const registered = testing::AddGlobalTestEnvironment(new Shared);
+
+Backend& backend() { return *Shared::backend; }
 
 }  // namespace
 
@@ -49,16 +60,8 @@ Api Conformance::api() { return backend().api(); }
 std::unique_ptr<Device> Conformance::open_device() { return backend().open(0); }
 
 Workshop& Conformance::workshop() {
-  // Closed with the suite: by the time statics are destroyed, a driver or layer may be gone.
-  static std::unique_ptr<Workshop> shared;
-  if (!shared) {
-    struct Closer : testing::EmptyTestEventListener {
-      void OnTestProgramEnd(const testing::UnitTest& /*tests*/) override { shared.reset(); }
-    };
-    shared = std::make_unique<Workshop>(open_device());
-    testing::UnitTest::GetInstance()->listeners().Append(new Closer);
-  }
-  return *shared;
+  if (!Shared::workshop) Shared::workshop = std::make_unique<Workshop>(open_device());
+  return *Shared::workshop;
 }
 
 Observation Conformance::run(const Case& source, const Budget& budget, Workshop& on) {
