@@ -126,7 +126,7 @@ jobs_to_run() {
 build_preset() {
   local log
   has cmake || die "cmake is not installed"
-  # With these, build folders and checkouts share what they have compiled.
+  # With these, checkouts share what they have compiled, and so do build folders at the same depth.
   export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
   log=$(cd -- "$root" && cmake --preset "$1" 2>&1) || die "$log"$'\n'"the build could not be configured"
   (cd -- "$root" && cmake --build --preset "$1" --parallel "$(jobs_to_run)" >&2) || die "the build failed"
