@@ -85,7 +85,7 @@ TargetChoice parse_target_choice(std::string_view text) {
   const std::optional<std::uint64_t> index = parse_number(text.substr(colon + 1));
   if (!index)
     throw InputError(fmt::format("--on: {} is no target; write {} or {}:0", in_quotes(text), api_name, api_name));
-  return {*api, *index};
+  return {*api, index};
 }
 
 std::vector<RunnerKind> runner_kinds(const std::vector<TargetChoice>& choices) {

@@ -21,9 +21,8 @@ Seconds parse_duration(std::string_view option, std::string_view text) {
   static const std::map<std::string_view, double> units = {{"", 1},   {"ms", 0.001}, {"s", 1},
                                                            {"m", 60}, {"min", 60},   {"h", 3600}};
   double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  std::string_view unit_name(stop, end);
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  std::string_view unit_name = text.substr(static_cast<std::size_t>(stop - text.data()));
   if (unit_name.starts_with(' ')) unit_name.remove_prefix(1);
   const auto unit = units.find(unit_name);
   if (error != std::errc() || unit == units.end()) {

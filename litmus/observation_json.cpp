@@ -124,7 +124,7 @@ void require(bool condition, const char* what) {
   if (!condition) throw std::invalid_argument(std::string("expected ") + what);
 }
 
-const std::string& write_key(const std::string& key) { return key; }
+std::string write_key(const std::string& key) { return key; }
 std::string write_key(std::uint32_t key) { return std::to_string(key); }
 
 template <typename T>

@@ -126,7 +126,9 @@ class Summary {
     if (groups.empty()) return;
 
     heading(paint(title, tint));
-    std::ranges::stable_sort(groups, std::greater(), [](const Group& group) { return group.second.size(); });
+    // Largest first, then in the report's order.
+    std::ranges::sort(groups, {},
+                      [](const Group& group) { return std::pair(-std::ssize(group.second), group.second[0]); });
     for (std::size_t index = 0; index < std::min(groups.size(), most_groups); ++index) {
       const auto& [reason, results] = groups[index];
       const Result& first = *results.front();

@@ -92,7 +92,7 @@ class Server {
   void handle(const protocol::Request& request) {
     id_ = request.id;
     try {
-      send(std::visit([this](const auto& body) { return answer(body); }, request.body));
+      send(std::visit([this](const auto& body) { return this->answer(body); }, request.body));
     } catch (const Unsupported& unsupported) {
       send(protocol::Refused{anonymise(unsupported.what())});
     } catch (const std::exception& error) {
