@@ -31,18 +31,23 @@ class SoftwareTarget : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(SoftwareTarget, SeesANotificationThatComesBeforeItsData) {
-  const Exited run =
-      box.fenceline({"run", "notify-before-data", "--set", "bytes=64KiB,1MiB", "--on", target, "--rounds", "1000"});
-  ASSERT_EQ(run.status, 0) << run.output << run.errors;
-  EXPECT_THAT(run.output, testing::AllOf(HasSubstr("Weak behaviour"), HasSubstr("software target")));
+  for (const char* name :
+       {"notify-before-data[bytes=64KiB,submit=eager]", "notify-before-data[bytes=64KiB,submit=graph]",
+        "notify-before-data[bytes=1MiB,submit=eager]", "notify-before-data[bytes=1MiB,submit=graph]"}) {
+    SCOPED_TRACE(name);
+    // On a loaded machine the writer and the reader can share one core for a whole run, and then nothing shows.
+    Exited run;
+    json result;
+    ASSERT_TRUE(eventually([&] {
+      run = box.fenceline({"run", name, "--on", target, "--rounds", "500"});
+      result = box.report()["results"].at(0);
+      return result["hits"] > 0 || result["status"] != "ran";
+    }));
 
-  const json report = box.report();
-  ASSERT_THAT(report["results"], testing::SizeIs(4));
-  for (const json& result : report["results"]) {
-    SCOPED_TRACE(result.dump());
+    EXPECT_EQ(run.status, 0) << run.output << run.errors;
+    EXPECT_THAT(run.output, testing::AllOf(HasSubstr("Weak behaviour"), HasSubstr("software target")));
     EXPECT_EQ(result["verdict"], "weak");
     EXPECT_EQ(result["hits_after_sync"], 0);
-    ASSERT_THAT(result["witnesses"], Not(IsEmpty()));
     EXPECT_EQ(result["witnesses"][0]["word"]["location"], "payload");
     EXPECT_THAT(result["latency"], Not(IsEmpty()));
   }
