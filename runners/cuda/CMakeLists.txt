@@ -23,11 +23,11 @@ math(EXPR major "${version} / 1000")
 string(REPLACE "so.11" "so.11.2" nvrtc_name "libnvrtc.so.${major}")
 get_filename_component(nvrtc_folder "${FENCELINE_NVRTC_LIBRARY}" DIRECTORY)
 
-fenceline_library(nvrtc SOURCES nvrtc.cpp LINKS fenceline_kernels)
-target_include_directories(fenceline_nvrtc SYSTEM PUBLIC "${FENCELINE_CUDA_INCLUDE}" "${FENCELINE_NVRTC_INCLUDE}")
-target_compile_definitions(fenceline_nvrtc PRIVATE FENCELINE_NVRTC_NAME="${nvrtc_name}"
+fenceline_library(cuda_libraries SOURCES driver.cpp nvrtc.cpp LINKS fenceline_kernels)
+target_include_directories(fenceline_cuda_libraries SYSTEM PUBLIC "${FENCELINE_CUDA_INCLUDE}" "${FENCELINE_NVRTC_INCLUDE}")
+target_compile_definitions(fenceline_cuda_libraries PRIVATE FENCELINE_NVRTC_NAME="${nvrtc_name}"
                                                    FENCELINE_NVRTC_FOLDER="${nvrtc_folder}")
 
 fenceline_runner(cuda
-  SOURCES cuda_backend.cpp cuda_streams.cpp driver.cpp parameters.cpp
-  LINKS fenceline_nvrtc fenceline_stream)
+  SOURCES cuda_backend.cpp cuda_streams.cpp parameters.cpp
+  LINKS fenceline_cuda_libraries fenceline_stream)

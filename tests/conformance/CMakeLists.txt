@@ -9,17 +9,20 @@ function(fenceline_conformance runner)
   endif()
   add_executable(conformance-${runner})
   target_link_libraries(conformance-${runner} PRIVATE conformance_suite fenceline_${runner} GTest::gtest_main)
-  set_target_properties(conformance-${runner} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test-bin")
+  set_target_properties(conformance-${runner} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test-bin"
+                                                         SKIP_BUILD_RPATH ON)
   add_test(NAME conformance.${runner} COMMAND conformance-${runner})
   set(environment "FENCELINE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache" ${ARGN})
   set_tests_properties(conformance.${runner} PROPERTIES
     ENVIRONMENT "${environment}" TIMEOUT 900 RUN_SERIAL ON
-    SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests.\n.  SKIPPED"
+    SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests.\n.  SKIPPED;libcuda.so.1: cannot open"
     FAIL_REGULAR_EXPRESSION "Validation Error;VUID-")
 endfunction()
 
 fenceline_conformance(cpu FENCELINE_REQUIRE_DEVICE=1)
 fenceline_conformance(cuda)
+fenceline_conformance(hip)
+fenceline_conformance(hip-nvidia)
 # The layers of Vulkan 1.3.239 take a host's earlier, finished vkSignalSemaphore for a pending signal.
 fenceline_conformance(vulkan FENCELINE_REQUIRE_DEVICE=1 VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
                       VK_LAYER_MESSAGE_ID_FILTER=VUID-VkSemaphoreSignalInfo-value-03259)

@@ -19,9 +19,9 @@ struct Exclusion {
 
 const std::vector<Exclusion> exclusions{
     {Api::vulkan, "queues than this device's"},  // lavapipe has one
-    {Api::vulkan, "VK_AMD_buffer_marker"},
-    {Api::vulkan, "this device has no `host_"},
-    {Api::cuda, "compute capability 9.0"},
+    {Api::vulkan, "VK_AMD_buffer_marker"},       {Api::vulkan, "this device has no `host_"},
+    {Api::cuda, "compute capability 9.0"},       {Api::hip, "this runtime has no "},  // older releases
+    {Api::hip, "this runtime does not capture"},
 };
 
 // Closed with the suite: by the time statics are destroyed, a driver or a layer may be gone.

@@ -73,7 +73,7 @@ TEST_F(Conformance, AKernelsWaitIsBoundedAndItsRoundVoid) {
     "exists": "x == 0")")
                           .front();
   const Observation seen = run(source, {.rounds = 4, .depth = 4});
-  EXPECT_EQ(seen.status, Status::timeout);
+  EXPECT_EQ(seen.status, workshop().device().traits().max_loop_iterations == 0 ? Status::timeout : Status::unsupported);
   EXPECT_EQ(seen.counts.timeouts, 4U);
   EXPECT_EQ(seen.counts.rounds, 0U);
   EXPECT_EQ(seen.counts.hits, 0U);

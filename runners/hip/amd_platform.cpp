@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+
+#include "platform/files.hpp"
+#include "runners/amd/compiler.hpp"
+#include "runners/hip/platform.hpp"
+
+namespace fenceline::hip {
+namespace {
+
+#if HIP_VERSION >= 60400000
+static_assert(sizeof(MemoryOperation) == sizeof(hipStreamBatchMemOpParams));
+static_assert(sizeof(BatchNode) == sizeof(hipBatchMemOpNodeParams));
+#endif
+
+constexpr int oldest_release = 5;
+constexpr int newest_release = 9;
+
+std::vector<std::string> library_names(int release) {
+  const std::string name = fmt::format("libamdhip64.so.{}", release);
+  std::vector<std::string> names{name, FENCELINE_HIP_FOLDER "/" + name, "/opt/rocm/lib/" + name};
+  if (const char* root = std::getenv("ROCM_PATH"))
+    names.insert(names.begin() + 1, fmt::format("{}/lib/{}", root, name));
+  return names;
+}
+
+std::optional<int> other_release() {
+  for (int release = newest_release; release >= oldest_release; --release) {
+    try {
+      if (release != HIP_VERSION_MAJOR && Library(library_names(release), "").find("hipInit") != nullptr)
+        return release;
+    } catch (const Unavailable&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}.{}", version / 10'000'000, version / 100'000 % 100, version % 100'000);
+}
+
+}  // namespace
+
+// Structures and enumerations change between major releases, so only the one whose headers we have is safe to call.
+Library load_library() {
+  try {
+    return {library_names(HIP_VERSION_MAJOR), "install ROCm's HIP runtime"};
+  } catch (const Unavailable&) {
+    const std::optional<int> other = other_release();
+    if (!other) throw;
+    throw Unavailable(
+        fmt::format("this runner was built against HIP {}, which is not safe with this machine's HIP {}; "
+                    "build again with ROCM_PATH set to that release",
+                    HIP_VERSION_MAJOR, *other));
+  }
+}
+
+LateCalls find_late_calls(const Library& library) {
+  return {{library, "hipCtxGetCurrent"},
+          {library, "hipEventRecordWithFlags"},
+          {library, "hipGraphAddBatchMemOpNode"},
+          {library, "hipGraphAddKernelNode"},
+          {library, "hipGraphExecBatchMemOpNodeSetParams"},
+          {library, "hipGraphExecKernelNodeSetParams"},
+          {library, "hipLaunchHostFunc"},
+          {library, "hipStreamBatchMemOp"}};
+}
+
+namespace platform {
+
+std::string advice_without_device() {
+  std::error_code ignored;
+  if (!std::filesystem::exists("/dev/kfd", ignored))
+    return "there is no /dev/kfd, so no AMD GPU with the amdgpu driver";
+  return "check that you may open /dev/kfd and /dev/dri (the groups render and video), and that this ROCm knows the "
+         "GPU";
+}
+
+DeviceInfo describe(const hipDeviceProp_t& properties) {
+  const Runtime& hip = runtime();
+  int version = 0;
+  hip(hip.hipRuntimeGetVersion, &version);
+  // The kernel's own amdgpu has no version but the kernel's.
+  std::string driver = read_file("/sys/module/amdgpu/version").value_or("of the kernel");
+  std::erase(driver, '\n');
+  return {.name = properties.name,
+          .architecture = properties.gcnArchName,
+          .driver = "amdgpu " + driver,
+          .runtime = fmt::format("HIP {}, {}", version_text(version), amd::compiler_name()),
+          .platform = "amd"};
+}
+
+Traits traits([[maybe_unused]] int device) {
+  int clock_khz = 100'000;
+#if HIP_VERSION >= 50500000
+  clock_khz = runtime().attribute(device, hipDeviceAttributeWallClockRate);
+#endif
+  // Across PCIe only some read-modify-writes are atomic, so none is relied on.
+  return {.ticks_per_us = static_cast<std::uint32_t>(clock_khz >= 1000 ? clock_khz / 1000 : 100),
+          .signals_stand_alone = true};
+}
+
+const Dialect& dialect() { return hip_dialect(); }
+
+std::string compile(const KernelSource& source, const DeviceInfo& device) {
+  return amd::compile(source, device.architecture);
+}
+
+std::vector<Listing> list_kernels(const Plan& plan, const std::string& architecture) {
+  return amd::list_kernels(plan, architecture);
+}
+
+void* allocate_signal() {
+  const Runtime& hip = runtime();
+  const Symbol<decltype(::hipExtMallocWithFlags)> allocate(hip.library, "hipExtMallocWithFlags");
+  void* cell = nullptr;
+  hip.request(allocate, &cell, sizeof(std::uint64_t), hipMallocSignalMemory);
+  return cell;
+}
+
+bool has_noncoherent_memory() { return true; }
+
+bool can_wait_for_values(int device) {
+  return runtime().attribute(device, hipDeviceAttributeCanUseStreamWaitValue) != 0;
+}
+
+}  // namespace platform
+}  // namespace fenceline::hip

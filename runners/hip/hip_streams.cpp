@@ -1,0 +1,263 @@
+#include "runners/hip/hip_streams.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <optional>
+
+#include "runners/hip/capture_probe.hpp"
+#include "runners/hip/parameters.hpp"
+#include "runners/hip/platform.hpp"
+
+namespace fenceline::hip {
+namespace {
+
+hipStream_t native(StreamHandle* stream) { return reinterpret_cast<hipStream_t>(stream); }
+hipEvent_t native(EventHandle* event) { return reinterpret_cast<hipEvent_t>(event); }
+hipGraph_t native(GraphHandle* graph) { return reinterpret_cast<hipGraph_t>(graph); }
+hipGraphNode_t native(NodeHandle* node) { return reinterpret_cast<hipGraphNode_t>(node); }
+hipGraphExec_t native(ExecHandle* exec) { return reinterpret_cast<hipGraphExec_t>(exec); }
+
+bool waits(const Command& command) {
+  return command.action->op == Op::wait_value || std::ranges::any_of(command.members, waits);
+}
+
+// The platforms differ in the value's sign, and a wait also takes a mask, which selects every bit.
+template <typename Value>
+hipError_t call_with_value(const Symbol<hipError_t(hipStream_t, void*, Value, unsigned)>& write, hipStream_t stream,
+                           const Command& command) {
+  return write(stream, pointer_to(command.location), static_cast<Value>(command.value), 0);
+}
+
+template <typename Value, typename Mask>
+hipError_t call_with_value(const Symbol<hipError_t(hipStream_t, void*, Value, unsigned, Mask)>& wait,
+                           hipStream_t stream, const Command& command) {
+  return wait(stream, pointer_to(command.location), static_cast<Value>(command.value), wait_flags(command), ~Mask{0});
+}
+
+class HipStreams final : public StreamApi {
+ public:
+  explicit HipStreams(int device) : can_wait_(platform::can_wait_for_values(device)) {}
+
+  [[nodiscard]] bool barriers_are_events() const override { return true; }
+
+  StreamHandle* create_stream(bool blocking) override {
+    hipStream_t stream = nullptr;
+    hip(hip.hipStreamCreateWithFlags, &stream, blocking ? hipStreamDefault : hipStreamNonBlocking);
+    return reinterpret_cast<StreamHandle*>(stream);
+  }
+  void destroy(StreamHandle* stream) noexcept override { hip.hipStreamDestroy.try_call(native(stream)); }
+  void sync(StreamHandle* stream) override { hip(hip.hipStreamSynchronize, native(stream)); }
+
+  EventHandle* create_event(EventUse use) override {
+    unsigned flags = hipEventDisableTiming;
+    if (use == EventUse::device_barrier) flags |= hipEventReleaseToDevice;
+    if (use == EventUse::system_barrier) flags |= hipEventReleaseToSystem;
+    hipEvent_t event = nullptr;
+    hip(hip.hipEventCreateWithFlags, &event, flags);
+    return reinterpret_cast<EventHandle*>(event);
+  }
+  void destroy(EventHandle* event) noexcept override { hip.hipEventDestroy.try_call(native(event)); }
+  void sync(EventHandle* event) override { hip(hip.hipEventSynchronize, native(event)); }
+  void record(StreamHandle* stream, EventHandle* event) override {
+    hip(hip.hipEventRecord, native(event), native(stream));
+  }
+  void wait(StreamHandle* stream, EventHandle* event) override {
+    hip(hip.hipStreamWaitEvent, native(stream), native(event), 0U);
+  }
+
+  // Through `extra`, the one way that every release's header promises.
+  void launch(StreamHandle* stream, const Launch& launch) override {
+    std::size_t size = launch.arguments.size();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the header's own markers
+    void* extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, const_cast<void*>(launch.arguments.data()),
+                     HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
+    hip(hip.hipModuleLaunchKernel, function_of(launch), launch.blocks, 1U, 1U, launch.threads, 1U, 1U, 0U,
+        native(stream), nullptr, extra);
+  }
+
+  void enqueue(StreamHandle* handle, const Work& work) override {
+    const Command& command = work.command;
+    const Action& action = *command.action;
+    hipStream_t stream = native(handle);
+    if (command.launches_kernel()) {
+      launch(handle, command.launch);
+    } else if (action.op == Op::copy) {
+      hip(hip.hipMemcpyAsync, pointer_to(command.location), pointer_to(command.source), action.bytes, hipMemcpyDefault,
+          stream);
+    } else if (action.op == Op::fill) {
+      hip(hip.hipMemsetD32Async, std::bit_cast<hipDeviceptr_t>(command.location.device()),
+          static_cast<int>(command.value), action.bytes / 4, stream);
+    } else if (action.op == Op::callback) {
+      hip(hip.late.hipLaunchHostFunc, stream, run_callback, const_cast<Command*>(&command));
+    } else if (action.op == Op::barrier && !capturing_) {
+      record(handle, work.event);
+    } else if (action.op == Op::barrier || action.op == Op::record) {  // a plain record would leave no node
+      hip(hip.late.hipEventRecordWithFlags, native(work.event), stream, external_event);
+    } else if (action.op == Op::wait) {
+      hip.request(hip.hipStreamWaitEvent, stream, native(work.event), external_event);
+    } else {
+      enqueue_memory_operation(stream, command);
+    }
+  }
+
+  void blocking_copy(const Address& to, const Address& from, std::uint64_t bytes) override {
+    hip(hip.hipMemcpy, pointer_to(to), pointer_to(from), bytes, hipMemcpyDefault);
+  }
+
+  void begin_capture(StreamHandle* stream) override {
+    if (!captures_) captures_ = probe_capture();
+    hip(hip.hipStreamBeginCapture, native(stream), hipStreamCaptureModeThreadLocal);
+    capturing_ = true;
+  }
+
+  NodeHandle* last_captured(StreamHandle* stream) override {
+    hipStreamCaptureStatus status{};
+    unsigned long long id = 0;
+    hipGraph_t graph = nullptr;
+    const hipGraphNode_t* nodes = nullptr;
+    std::size_t count = 0;
+    hip(hip.hipStreamGetCaptureInfo_v2, native(stream), &status, &id, &graph, &nodes, &count);
+    if (count != 1) throw Unsupported("the runtime does not tell which node a captured step became");
+    return reinterpret_cast<NodeHandle*>(nodes[0]);
+  }
+
+  GraphHandle* end_capture(StreamHandle* stream) override {
+    capturing_ = false;
+    hipGraph_t graph = nullptr;
+    hip(hip.hipStreamEndCapture, native(stream), &graph);
+    return reinterpret_cast<GraphHandle*>(graph);
+  }
+
+  GraphHandle* create_graph() override {
+    hipGraph_t graph = nullptr;
+    hip(hip.hipGraphCreate, &graph, 0U);
+    return reinterpret_cast<GraphHandle*>(graph);
+  }
+  void destroy(GraphHandle* graph) noexcept override { hip.hipGraphDestroy.try_call(native(graph)); }
+
+  NodeHandle* add_node(GraphHandle* graph, const Work& work, std::span<NodeHandle* const> after,
+                       NodeHandle* /*overlapped*/) override {
+    hipGraphNode_t node = nullptr;
+    const auto* dependencies = after.empty() ? nullptr : reinterpret_cast<const hipGraphNode_t*>(after.data());
+    const auto add = [&](const auto& adder, const auto& /*setter*/, auto... parameters) {
+      hip.request(adder, &node, native(graph), dependencies, after.size(), parameters...);
+    };
+    if (work.command.action->op == Op::wait) {
+      add(hip.hipGraphAddEventWaitNode, nullptr, native(work.event));
+    } else {
+      with_node_parameters(work, add);
+    }
+    return reinterpret_cast<NodeHandle*>(node);
+  }
+
+  std::size_t count_nodes(GraphHandle* graph) override {
+    std::size_t count = 0;
+    hip(hip.hipGraphGetNodes, native(graph), nullptr, &count);
+    return count;
+  }
+
+  ExecHandle* instantiate(GraphHandle* graph) override {
+    hipGraphExec_t exec = nullptr;
+    hip(hip.hipGraphInstantiate, &exec, native(graph), nullptr, nullptr, 0U);
+    ++execs_;
+    return reinterpret_cast<ExecHandle*>(exec);
+  }
+  void destroy(ExecHandle* exec) noexcept override {
+    hip.hipGraphExecDestroy.try_call(native(exec));
+    if (--execs_ == 0) node_operations_.clear();
+  }
+  void launch(StreamHandle* stream, ExecHandle* exec) override {
+    hip(hip.hipGraphLaunch, native(exec), native(stream));
+  }
+
+  void set_node(ExecHandle* exec, NodeHandle* node, const Work& work) override {
+    with_node_parameters(work, [&](const auto& /*adder*/, const auto& setter, auto... parameters) {
+      hip.request(setter, native(exec), native(node), parameters...);
+    });
+  }
+
+  void update(ExecHandle* exec, GraphHandle* graph) override {
+    hipGraphNode_t culprit = nullptr;
+    hipGraphExecUpdateResult result{};
+    hip.request(hip.hipGraphExecUpdate, native(exec), native(graph), &culprit, &result);
+  }
+
+ private:
+  // Calls `use` with the functions that add and set a node of the work's type, and the arguments that both end with.
+  template <typename Use>
+  void with_node_parameters(const Work& work, const Use& use) {
+    const Command& command = work.command;
+    const Op op = command.action->op;
+    if (command.launches_kernel()) {
+      void* argument = nullptr;
+      const hipKernelNodeParams parameters = kernel_parameters(command.launch, argument);
+      use(hip.late.hipGraphAddKernelNode, hip.late.hipGraphExecKernelNodeSetParams, &parameters);
+    } else if (op == Op::copy) {
+      use(hip.hipGraphAddMemcpyNode1D, hip.hipGraphExecMemcpyNodeSetParams1D, pointer_to(command.location),
+          pointer_to(command.source), command.action->bytes, hipMemcpyDefault);
+    } else if (op == Op::fill) {
+      const hipMemsetParams parameters = fill_parameters(command);
+      use(hip.hipGraphAddMemsetNode, hip.hipGraphExecMemsetNodeSetParams, &parameters);
+    } else if (op == Op::callback) {
+      const hipHostNodeParams parameters{run_callback, const_cast<Command*>(&command)};
+      use(hip.hipGraphAddHostNode, hip.hipGraphExecHostNodeSetParams, &parameters);
+    } else if (work.event != nullptr) {
+      use(hip.hipGraphAddEventRecordNode, hip.hipGraphExecEventRecordNodeSetEvent, native(work.event));
+    } else {
+      require_waits(command);
+      std::vector<MemoryOperation>& operations = keep_for_graph(command);
+      BatchNode parameters{.count = static_cast<unsigned>(operations.size()), .operations = operations.data()};
+      hip(hip.late.hipCtxGetCurrent, &parameters.context);
+      use(hip.late.hipGraphAddBatchMemOpNode, hip.late.hipGraphExecBatchMemOpNodeSetParams, &parameters);
+    }
+  }
+
+  void enqueue_memory_operation(hipStream_t stream, const Command& command) {
+    const Action& action = *command.action;
+    const bool is_batch = action.op == Op::batch;
+    require_waits(command);
+    if (capturing_ && !(is_batch ? captures_->batches : captures_->single_operations)) {
+      throw Unsupported("this runtime does not capture stream memory operations");
+    }
+    // A runtime may insist on signal memory for a wait.
+    const auto call = [&](const auto& symbol) {
+      hip.check(symbol.name(), call_with_value(symbol, stream, command), action.op == Op::wait_value);
+    };
+    if (is_batch) {
+      std::vector<MemoryOperation> own = memory_operations(command);
+      std::vector<MemoryOperation>& operations = capturing_ ? keep_for_graph(command) : own;
+      hip.request(hip.late.hipStreamBatchMemOp, stream, static_cast<unsigned>(operations.size()), operations.data(),
+                  0U);
+    } else if (action.op == Op::write_value) {
+      action.bytes == 8 ? call(hip.hipStreamWriteValue64) : call(hip.hipStreamWriteValue32);
+    } else {
+      action.bytes == 8 ? call(hip.hipStreamWaitValue64) : call(hip.hipStreamWaitValue32);
+    }
+  }
+
+  void require_waits(const Command& command) const {
+    if (!can_wait_ && waits(command)) throw Unsupported("this device's streams cannot wait for a value");
+  }
+
+  // The header does not say that a node copies its operations, so they stay as long as any graph may point to them.
+  std::vector<MemoryOperation>& keep_for_graph(const Command& command) {
+    const std::vector<MemoryOperation> operations = memory_operations(command);
+    std::vector<MemoryOperation>& kept = node_operations_[&command];
+    kept.assign(operations.begin(), operations.end());
+    return kept;
+  }
+
+  const Runtime& hip = runtime();
+  bool can_wait_;
+  std::optional<Captures> captures_;
+  bool capturing_ = false;  // graphs are built between batches, when no other thread calls
+  std::size_t execs_ = 0;
+  std::map<const Command*, std::vector<MemoryOperation>> node_operations_;
+};
+
+}  // namespace
+
+std::unique_ptr<StreamApi> make_stream_api(int device) { return std::make_unique<HipStreams>(device); }
+
+}  // namespace fenceline::hip

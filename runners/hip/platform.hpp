@@ -1,0 +1,27 @@
+// What differs between HIP's two platforms. A runner links amd_platform.cpp or nvidia_platform.cpp.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runners/harness/backend.hpp"
+#include "runners/hip/runtime.hpp"
+
+namespace fenceline::hip::platform {
+
+// What to do when the runtime finds no device.
+std::string advice_without_device();
+DeviceInfo describe(const hipDeviceProp_t& properties);
+Traits traits(int device);
+
+const Dialect& dialect();
+std::string compile(const KernelSource& source, const DeviceInfo& device);
+std::vector<Listing> list_kernels(const Plan& plan, const std::string& architecture);
+
+// Null where signal memory is plain coherent host memory.
+void* allocate_signal();
+bool has_noncoherent_memory();
+bool can_wait_for_values(int device);
+
+}  // namespace fenceline::hip::platform
