@@ -58,6 +58,10 @@ class CudaDialect final : public Dialect {
     return fmt::format("a.{}[{}]", pointer.name, index);
   }
 
+  [[nodiscard]] std::string read_only_element(const Pointer& pointer, const std::string& index) const override {
+    return fmt::format("__ldg(&{})", element(pointer, index));
+  }
+
   [[nodiscard]] std::string wide_literal(std::uint64_t value) const override { return fmt::format("{}ull", value); }
 
   [[nodiscard]] std::string store(const Access& access, const std::string& value) const override {

@@ -42,6 +42,10 @@ class Dialect {
 
   // An expression for a plain read or write.
   [[nodiscard]] virtual std::string element(const Pointer& pointer, const std::string& index) const = 0;
+  // The same for a read that promises that nothing writes the word while the kernel runs, where the language has one.
+  [[nodiscard]] virtual std::string read_only_element(const Pointer& pointer, const std::string& index) const {
+    return element(pointer, index);
+  }
   // An expression.
   [[nodiscard]] virtual std::string wide_literal(std::uint64_t value) const = 0;
 

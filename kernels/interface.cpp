@@ -31,6 +31,7 @@ KernelInterface interface_of(const Plan& plan, const Kernel& kernel) {
     }
     const bool spins = action.op == Op::await || action.op == Op::delay;
     if (spins) result.spinning_steps += action.repeat;
+    result.delay_ns += action.ns * action.repeat;
     result.uses_control |= spins || reads_epoch(action);
     result.uses_entries |= action.entry != no_index || action.into != no_index;
     joined |= action.op == Op::join;

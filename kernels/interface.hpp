@@ -22,6 +22,7 @@ struct KernelInterface {
   std::uint32_t block_words = 0;
   // Repetitions of awaits and delays, each of which loops up to control::spin_limit times.
   std::uint64_t spinning_steps = 0;
+  std::uint64_t delay_ns = 0;  // in all
 
   [[nodiscard]] std::size_t argument_bytes() const;
 };

@@ -144,13 +144,15 @@ void StepWriter::copy(const Action& action) {
 
 // Tail first, where a producer writes last. A thread reports the first wrong word it saw, after all its reads.
 void StepWriter::check(const Action& action) {
+  const Pointer payload = pointer_to(plan_, action.location);
   out_.open("");
   out_.add("u32 wrong_word = ~0u, wrong_value = 0;");
   for (const Segment& segment : std::views::reverse(action.content)) {
     const std::uint32_t last = segment.first_word + segment.words - 1;
     out_.open(fmt::format("for (u32 w = {0}u - ({0}u + workers - worker) % workers; w - {1}u < {2}u; w -= workers)",
                           last, segment.first_word, segment.words));
-    out_.line("const u32 seen = {};", dialect_.element(pointer_to(plan_, action.location), "w"));
+    out_.line("const u32 seen = {};", action.cuda_non_coherent_load ? dialect_.read_only_element(payload, "w")
+                                                                    : dialect_.element(payload, "w"));
     out_.line("if (seen != {} && wrong_word == ~0u) wrong_word = w, wrong_value = seen;", word_value(segment.content));
     out_.close();
   }

@@ -81,6 +81,7 @@ struct Operands {
   std::optional<bool> hsa_barrier;
   std::optional<VulkanVia> vulkan_via;
   bool cuda_no_memory_barrier = false;
+  bool cuda_non_coherent_load = false;
 
   bool operator==(const Operands&) const = default;
 };

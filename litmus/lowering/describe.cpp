@@ -58,6 +58,7 @@ std::string access_text(const Plan& plan, const Spot& spot) {
     case Op::await:
       return call_text("atomic poll", plan, spot) + ordering;
     default:
+      if (action.cuda_non_coherent_load) return call_text("non-coherent check", plan, spot) + ", ld.global.nc";
       if (action.order == Order::plain)
         return into + call_text(fmt::format("plain {}", name_of(action.op)), plan, spot);
       return into + call_text(fmt::format("atomic {}", name_of(action.op)), plan, spot) + ordering;

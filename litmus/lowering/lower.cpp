@@ -28,7 +28,7 @@ Action action_of(const Step& step, std::string path, Api api) {
   static_cast<Operands&>(action) = step;
   action.path = std::move(path);
   // What a step says to other APIs is dropped, so that nothing downstream can act on it.
-  if (api != Api::cuda) action.cuda_no_memory_barrier = false;
+  if (api != Api::cuda) action.cuda_no_memory_barrier = action.cuda_non_coherent_load = false;
   if (api != Api::vulkan) action.vulkan_via.reset();
   if (api != Api::hsa) {
     action.hsa_acquire.reset();

@@ -68,6 +68,8 @@ class StreamPass {
         (touches(plan_, action, MemoryKind::pageable) || touches(plan_, action, MemoryKind::managed))) {
       refuse(action, "stream memory operations take neither managed nor pageable memory");
     }
+    if (action.cuda_non_coherent_load && spot.owner != Owner::kernel)
+      refuse(action, "only a kernel has non-coherent loads");
     if (action.op == Op::fill) require_word_fill(plan_, action);
     if (!cuda_ && spot.owner == Owner::batch && action.op == Op::barrier)
       refuse(action, "a HIP batch takes no barrier");
@@ -147,8 +149,10 @@ class StreamPass {
         return call_text(call("MemsetD32Async", "Memset"), plan_, spot);
       case Op::barrier:
         if (cuda_) return fmt::format("{}: {}", batch, memory_operation(spot, true));
-        return fmt::format("{} of an untimed event with hipEventReleaseTo{}", call("EventRecord", "EventRecord"),
-                           action.scope == Scope::system ? "System" : "Device");
+        return fmt::format(
+            "{} of an untimed event with hipEventReleaseTo{}",
+            call(spot.actor.submit == Submit::capture ? "EventRecordWithFlags" : "EventRecord", "EventRecord"),
+            action.scope == Scope::system ? "System" : "Device");
       case Op::write_value:
       case Op::wait_value:
         return as_node ? fmt::format("{}: {}", batch, memory_operation(spot, true)) : memory_operation(spot, false);

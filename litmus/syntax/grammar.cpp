@@ -32,7 +32,7 @@ Keys own_keys(Op op) {
     case Op::write:
       return {"to", "offset", "bytes", "tag", "order"};
     case Op::check:
-      return {"at", "offset", "bytes", "expect", "order"};
+      return {"at", "offset", "bytes", "expect", "order", "cuda"};
     case Op::store:
       return {"to", "value", "order", "scope"};
     case Op::load:

@@ -48,7 +48,8 @@ void read_api_keys(const Object& object, Step& step) {
   }
   if (const auto field = object.find("cuda")) {
     const Object cuda(*field);
-    cuda.allow_only({"no_memory_barrier"}, "\"cuda\"");
+    cuda.allow_only({step.op == Op::check ? "non_coherent_load" : "no_memory_barrier"}, "\"cuda\"");
+    if (const auto flag = cuda.find("non_coherent_load")) step.cuda_non_coherent_load = flag->boolean();
     if (const auto flag = cuda.find("no_memory_barrier")) step.cuda_no_memory_barrier = flag->boolean();
   }
 }

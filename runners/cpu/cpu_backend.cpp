@@ -13,7 +13,7 @@ namespace {
 DeviceInfo describe() {
   const unsigned cpus = usable_cpus();
   return {.name = fmt::format("threads on {} CPU{}", cpus, cpus == 1 ? "" : "s"),
-          .driver = "none",
+
           .runtime = "C++ atomics, compiler " __VERSION__,
           .software = true};
 }

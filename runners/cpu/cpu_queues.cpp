@@ -79,8 +79,10 @@ class Worker {
 
  private:
   void work() {
-    // On one CPU nothing runs beside a command, so the only interleavings are those between commands.
-    const bool takes_turns = usable_cpus() == 1;
+    // An observer that shares this thread's CPU sees only the moments at which it is given a turn. That is a fence as
+    // well, so where there are other CPUs only some submissions do it.
+    const std::uint64_t submissions_per_turn = usable_cpus() == 1 ? 1 : 4;
+    std::uint64_t submissions = 0;
     CommandList taken;
     for (std::uint64_t done = 0;; finished_.raise_to(done += taken.size())) {
       submitted_.wait_for(done + 1);
@@ -89,6 +91,7 @@ class Worker {
         const std::scoped_lock lock(mutex_);
         taken.swap(waiting_);
       }
+      const bool takes_turns = !cpus_to_spare() && submissions++ % submissions_per_turn == 0;
       for (const Command* command : taken) {
         if (command == nullptr) return;
         execute(*command, events_);

@@ -29,6 +29,8 @@ constexpr double most_setup_share = 0.4;  // compiling and pinning beyond this o
 constexpr double seconds_between_reports = 0.1;
 constexpr double most_void_seconds = 8;
 constexpr std::size_t listed_trials = 8;
+constexpr const char* hurried_reason =
+    "this driver ends a shader's loops before an `await` can be relied on to succeed";
 
 // A part of the budget, spent at one depth.
 struct Stage {
@@ -50,6 +52,7 @@ class CaseRun {
   Observation run() {
     try {
       require_atomicity(plan_, workshop_.device().traits());
+      if (hurried_ && plan_.exists.kind == Condition::Kind::timeout) throw Unsupported(hurried_reason);
       const std::uint32_t slots = deepest();
       session_.emplace(workshop_, plan_, space_, slots, [this] { report(); });
       forgiven_seconds_ = std::max(0.0, seconds_since(start_) - most_setup_share * budget_.seconds);
@@ -176,6 +179,10 @@ class CaseRun {
   [[nodiscard]] bool going() const { return observation_.status == Status::ran; }
 
   void give_up() {
+    if (hurried_) {
+      if (observation_.counts.rounds == 0) end(Status::unsupported, hurried_reason);
+      return;
+    }
     end(Status::timeout, fmt::format("a wait expired in {} of {} rounds", observation_.counts.timeouts,
                                      observation_.counts.timeouts + observation_.counts.rounds));
   }
@@ -199,7 +206,7 @@ class CaseRun {
     for (const auto& [depth, tuner] : tuners_) {
       for (const Tuner::Candidate& candidate : tuner.candidates()) tried.emplace_back(depth, &candidate);
     }
-    std::ranges::stable_sort(tried, std::greater{}, [](const auto& trial) {
+    std::ranges::sort(tried, std::greater{}, [](const auto& trial) {
       return std::tuple(trial.second->counts.hits, trial.second->counts.rounds);
     });
     observation_.trials_run = tried.size();
@@ -214,6 +221,7 @@ class CaseRun {
   const Plan& plan_;
   const Budget& budget_;
   const Progress& progress_;
+  const bool hurried_ = cuts_waits_short(plan_, workshop_.device().traits());
   const Clock::time_point start_ = Clock::now();
   Clock::time_point reported_ = start_;
   TuningSpace space_;

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t commands_per_batch = 16384;
 constexpr std::uint64_t slowest_bytes_per_us = 50;
 constexpr std::uint64_t slowest_command_us = 100;
+constexpr std::uint64_t long_delay_ns = 50'000;
+constexpr std::uint32_t blocks_that_fit_anywhere = 64;
 // Even at 100 ns a poll, this outlasts the patience: it ends a wait only if the device's clock stands still.
 constexpr std::uint32_t most_spins = 1U << 25;
 
@@ -46,11 +48,13 @@ Shape launch_shape(const Plan& plan, const Action& action, const Tuning& tuning,
   }
   const Kernel& kernel = plan.kernels[action.kernel];
   const KernelInterface interface = interface_of(plan, kernel);
+  // Blocks that do not fit on the device together each sit out a delay in turn.
+  const std::uint32_t most_blocks = interface.delay_ns > long_delay_ns ? blocks_that_fit_anywhere : traits.max_blocks;
   const auto shape_with = [&](std::uint32_t threads, std::uint32_t words_per_thread) {
     if (interface.grid_words == 0 && interface.block_words == 0) threads = 1;
     threads = action.threads != 0 ? action.threads : std::min(threads, traits.max_threads);
     const std::uint32_t per_block = threads * words_per_thread;
-    const std::uint32_t blocks = std::clamp((interface.grid_words + per_block - 1) / per_block, 1U, traits.max_blocks);
+    const std::uint32_t blocks = std::clamp((interface.grid_words + per_block - 1) / per_block, 1U, most_blocks);
     return Shape{.blocks = action.blocks != 0 ? action.blocks : blocks, .threads = threads};
   };
   // Half of the driver's iterations are for loops over words, and half for spinning.
@@ -86,6 +90,12 @@ void require_atomicity(const Plan& plan, const Traits& traits) {
       for (const Action& action : actor.actions) refuse_writes(action.actions);
     }
   }
+}
+
+bool cuts_waits_short(const Plan& plan, const Traits& traits) {
+  return traits.max_loop_iterations != 0 && std::ranges::any_of(plan.entries, [](const Entry& entry) {
+           return entry.kind == Entry::Kind::wait && entry.in_kernel;
+         });
 }
 
 std::uint32_t spin_limit(const Plan& plan, const Traits& traits) {

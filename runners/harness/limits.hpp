@@ -20,6 +20,9 @@ Shape launch_shape(const Plan& plan, const Action& action, const Tuning& tuning,
 // Throws Unsupported if a kernel's read-modify-write meets the CPU's writes on a platform where it is not atomic.
 void require_atomicity(const Plan& plan, const Traits& traits);
 
+// Whether a kernel awaits on a driver that lets it poll for only some microseconds.
+bool cuts_waits_short(const Plan& plan, const Traits& traits);
+
 // For control::spin_limit.
 std::uint32_t spin_limit(const Plan& plan, const Traits& traits);
 

@@ -12,10 +12,9 @@ unsigned cpus() {
   return count;
 }
 
-// Enough for a submitter, a few observers, and the driver's own threads.
-bool cpus_to_spare() { return cpus() >= 6; }
-
 }  // namespace
+
+bool cpus_to_spare() { return cpus() >= 6; }
 
 void spin_for(std::chrono::nanoseconds time) {
   for (const auto end = Clock::now() + time; Clock::now() < end;) {

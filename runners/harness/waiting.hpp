@@ -15,6 +15,9 @@ inline double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+// Enough for a submitter, a few observers, and the driver's own threads.
+bool cpus_to_spare();
+
 void spin_for(std::chrono::nanoseconds time);
 
 // Call once for each failed poll of a cell.

@@ -88,7 +88,8 @@ std::vector<Adapter> find_adapters(const Instance& instance) {
   for (VkPhysicalDevice handle : enumerate<VkPhysicalDevice>(instance.vkEnumeratePhysicalDevices, instance.handle)) {
     Adapter adapter{.handle = handle};
     if (const std::string lack = inspect(instance, adapter); lack.empty()) {
-      adapters.push_back(adapter);
+      const auto is_software = [](const Adapter& other) { return other.info.software; };
+      adapters.insert(adapter.info.software ? adapters.end() : std::ranges::find_if(adapters, is_software), adapter);
     } else {
       complaints.push_back(fmt::format("{} lacks {}", adapter.info.name, lack));
     }
@@ -97,7 +98,7 @@ std::vector<Adapter> find_adapters(const Instance& instance) {
     throw Unavailable("no Vulkan driver has a device; install the GPU's driver, or mesa-vulkan-drivers");
   }
   if (adapters.empty()) throw Unavailable(fmt::format("{}", fmt::join(complaints, "; ")));
-  std::ranges::stable_partition(adapters, [](const Adapter& adapter) { return !adapter.info.software; });
+
   return adapters;
 }
 
