@@ -44,8 +44,8 @@ class GlslDialect final : public Dialect {
         "#define u32 uint\n"
         "#define u64 uint64_t\n\n"
         "layout(local_size_x_id = 0) in;\n"
-        "layout(buffer_reference, buffer_reference_align = 4) nonprivate buffer Words { u32 at[]; };\n";
-    if (wide) text += "layout(buffer_reference, buffer_reference_align = 8) nonprivate buffer Wide { u64 at[]; };\n";
+        "layout(buffer_reference, buffer_reference_align = 4) buffer Words { nonprivate u32 at[]; };\n";
+    if (wide) text += "layout(buffer_reference, buffer_reference_align = 8) buffer Wide { nonprivate u64 at[]; };\n";
     text += fmt::format("layout(push_constant) uniform Arguments {{\n{}}} a;\n",
                         declare_members(signature, "Words", "Wide"));
     if (signature.uses_join) text += "shared u32 last_block;\n";

@@ -39,24 +39,35 @@ std::optional<int> other_release() {
   return std::nullopt;
 }
 
+// Structures and enumerations change between major releases, so only the one whose headers we have is safe to call.
+[[noreturn]] void refuse_release(int release) {
+  throw Unavailable(
+      fmt::format("this runner was built against HIP {}, which is not safe with this machine's HIP {}; "
+                  "delete the build folder and build again with ROCM_PATH set to that release",
+                  HIP_VERSION_MAJOR, release));
+}
+
 std::string version_text(int version) {
   return fmt::format("{}.{}.{}", version / 10'000'000, version / 100'000 % 100, version % 100'000);
 }
 
 }  // namespace
 
-// Structures and enumerations change between major releases, so only the one whose headers we have is safe to call.
 Library load_library() {
+  std::optional<Library> library;
   try {
-    return {library_names(HIP_VERSION_MAJOR), "install ROCm's HIP runtime"};
+    library.emplace(library_names(HIP_VERSION_MAJOR), "install ROCm's HIP runtime");
   } catch (const Unavailable&) {
-    const std::optional<int> other = other_release();
-    if (!other) throw;
-    throw Unavailable(
-        fmt::format("this runner was built against HIP {}, which is not safe with this machine's HIP {}; "
-                    "build again with ROCM_PATH set to that release",
-                    HIP_VERSION_MAJOR, *other));
+    if (const std::optional<int> other = other_release()) refuse_release(*other);
+    throw;
   }
+  // The file's name may be a link to another release. With no device, some releases do not tell.
+  int version = 0;
+  if (Symbol<hipError_t(int*)>(*library, "hipRuntimeGetVersion")(&version) == hipSuccess &&
+      version / 10'000'000 != HIP_VERSION_MAJOR) {
+    refuse_release(version / 10'000'000);
+  }
+  return *library;
 }
 
 LateCalls find_late_calls(const Library& library) {

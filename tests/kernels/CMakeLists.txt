@@ -1,0 +1,1 @@
+fenceline_test(kernels_test SOURCES kernels_test.cpp LINKS fenceline_kernels)

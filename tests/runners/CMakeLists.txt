@@ -1,1 +1,5 @@
 add_subdirectory(protocol)
+add_subdirectory(harness)
+add_subdirectory(cuda)
+add_subdirectory(hip)
+add_subdirectory(vulkan)

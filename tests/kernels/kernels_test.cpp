@@ -1,0 +1,99 @@
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <regex>
+#include <set>
+
+#include "kernels/abi.hpp"
+#include "kernels/compile_cache.hpp"
+#include "kernels/emitter.hpp"
+#include "tests/support/plans.hpp"
+#include "tests/support/scratch_folder.hpp"
+
+namespace fenceline {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+// The steps' comments and the block barriers, in order.
+std::vector<std::string> outline(const std::string& steps) {
+  const Plan plan = kernel_plan(steps, Api::cuda);
+  const std::string text = emit_kernel(plan, plan.kernels.at(0), cuda_dialect()).text;
+  const std::regex landmark(R"(// (\w+)|(__syncthreads))");
+  std::vector<std::string> found;
+  for (auto match = std::sregex_iterator(text.begin(), text.end(), landmark); match != std::sregex_iterator();
+       ++match) {
+    found.push_back((*match)[1].matched ? (*match)[1].str() : "barrier");
+  }
+  return found;
+}
+
+TEST(Emitter, PutsABarrierAtEachChangeOfSortAndNowhereElse) {
+  EXPECT_THAT(outline(R"({"op": "write", "to": "data"}, {"op": "check", "at": "data"})"),
+              ElementsAre("write", "check"));
+  EXPECT_THAT(outline(R"({"op": "store", "to": "x"}, {"op": "delay", "ns": 9}, {"op": "fence"})"),
+              ElementsAre("store", "delay", "fence"));
+  EXPECT_THAT(outline(R"({"op": "write", "to": "data"}, {"op": "fence"}, {"op": "store", "to": "x"},
+                         {"op": "check", "at": "data"})"),
+              ElementsAre("write", "barrier", "fence", "store", "barrier", "check"));
+  EXPECT_THAT(outline(R"({"op": "write", "to": "data"}, {"op": "join"}, {"op": "store", "to": "x"})"),
+              ElementsAre("write", "join", "barrier", "barrier", "store"));
+}
+
+TEST(Emitter, StoresResultsOnlyAfterTheSteps) {
+  EXPECT_THAT(outline(R"({"op": "load", "at": "x", "into": "a"}, {"op": "load", "at": "wide", "into": "b"})"),
+              ElementsAre("load", "load", "results"));
+}
+
+TEST(Emitter, KeepsAUsersTextOutOfTheSource) {
+  Plan plan = kernel_plan(R"({"op": "store", "to": "x"})", Api::cuda);
+  plan.memory.at(0).name = "*/ evil(); \"\n#include";
+  for (const Dialect* dialect : {&cuda_dialect(), &hip_dialect(), &glsl_dialect(ShaderClock::realtime)}) {
+    const std::string text = emit_kernel(plan, plan.kernels.at(0), *dialect).text;
+    EXPECT_THAT(text, HasSubstr("m0_evilinclude;"));
+    EXPECT_THAT(text, Not(HasSubstr("evil(")));
+  }
+}
+
+TEST(Abi, NoTwoBatchesOriginsOrSlotsShareAWord) {
+  std::set<std::uint32_t> seen;
+  for (std::uint32_t epoch = 1; epoch <= 100; ++epoch) {
+    for (std::uint32_t origin = 0; origin < 3; ++origin) {
+      for (std::uint32_t slot = 0; slot < 16; ++slot) {
+        const std::uint32_t word = ramp_of({.value = origin}, epoch, 3).at(slot, 77);
+        EXPECT_EQ(word % 2, 0U) << "poison is odd";
+        EXPECT_TRUE(seen.insert(word).second);
+      }
+    }
+  }
+}
+
+TEST(CompileCache, CompilesOnceForEachToolchainAndSource) {
+  const ScratchFolder folder;
+  int compilations = 0;
+  const auto get = [&](const std::string& toolchain, const std::string& source) {
+    return CompileCache(folder / "made-on-demand").get(toolchain, source, [&] {
+      return std::string("\0binary ", 8) + std::to_string(++compilations);
+    });
+  };
+  const std::string first = get("a", "x");
+  EXPECT_EQ(get("a", "x"), first);
+  EXPECT_NE(get("b", "x"), first);
+  EXPECT_NE(get("a", "y"), first);
+  EXPECT_EQ(compilations, 3);
+
+  for (const auto& file : std::filesystem::directory_iterator(folder / "made-on-demand")) {
+    std::ofstream(file.path(), std::ios::app) << "damage";
+  }
+  EXPECT_EQ(get("a", "x"), std::string("\0binary 4", 9));
+}
+
+TEST(CompileCache, DoesWithoutAFolderThatItCannotWrite) {
+  const ScratchFolder folder;
+  EXPECT_EQ(CompileCache(folder.write("a-file", "")).get("a", "x", [] { return "binary"; }), "binary");
+}
+
+}  // namespace
+}  // namespace fenceline

@@ -1,0 +1,124 @@
+// What NVRTC makes of the kernels: the orders and scopes asked for, and no others.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <regex>
+#include <set>
+
+#include "kernels/emitter.hpp"
+#include "litmus/suites.hpp"
+#include "runners/cuda/nvrtc.hpp"
+#include "tests/support/plans.hpp"
+
+namespace fenceline {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using Instructions = std::vector<std::string>;
+
+// Those that touch global memory or order it.
+Instructions compile_steps(const std::string& steps) {
+  const Plan plan = kernel_plan(steps, Api::cuda);
+  const std::string ptx = cuda::compile_to_ptx(emit_kernel(plan, plan.kernels.at(0), cuda_dialect()), 90);
+  const std::regex mnemonic(R"(\s((ld|st|atom|red|fence|membar|bar|griddepcontrol)\.[\w.]+))");
+  Instructions found;
+  for (auto match = std::sregex_iterator(ptx.begin(), ptx.end(), mnemonic); match != std::sregex_iterator(); ++match) {
+    const std::string name = (*match)[1];
+    if (!name.starts_with("ld.param") && name.find(".shared") == std::string::npos) found.push_back(name);
+  }
+  return found;
+}
+
+TEST(Ptx, HasTheOrderAndScopeOfEachAccess) {
+  for (const auto& [scope, ptx] : {std::pair("warp", "cta"), {"block", "cta"}, {"device", "gpu"}, {"system", "sys"}}) {
+    const auto step = [&](const char* fields, const char* order) {
+      return fmt::format(R"({{{}, "order": "{}", "scope": "{}"}})", fields, order, scope);
+    };
+    const auto in = [&](const char* before, const char* after) { return fmt::format("{}.{}{}", before, ptx, after); };
+    const char* store = R"("op": "store", "to": "x")";
+    const char* load = R"("op": "load", "at": "wide", "into": "r")";
+    const char* rmw = R"("op": "rmw", "at": "x")";
+    const char* fence = R"("op": "fence")";
+    Instructions found = compile_steps(
+        fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{}", step(store, "relaxed"), step(store, "release"),
+                    step(store, "seq_cst"), step(load, "relaxed"), step(load, "acquire"), step(load, "seq_cst"),
+                    step(rmw, "relaxed"), step(rmw, "acquire"), step(rmw, "release"), step(rmw, "acq_rel"),
+                    step(fence, "release"), step(fence, "acq_rel"), step(fence, "seq_cst")));
+    found.resize(15);  // the register's stores follow
+    EXPECT_EQ(found, (Instructions{in("st.relaxed", ".global.u32"), in("st.release", ".global.u32"), in("fence.sc", ""),
+                                   in("st.release", ".global.u32"), in("ld.relaxed", ".global.u64"),
+                                   in("ld.acquire", ".global.u64"), in("fence.sc", ""), in("ld.acquire", ".global.u64"),
+                                   in("atom.relaxed", ".global.add.u32"), in("atom.acquire", ".global.add.u32"),
+                                   in("atom.release", ".global.add.u32"), in("atom.acq_rel", ".global.add.u32"),
+                                   in("fence.acq_rel", ""), in("fence.acq_rel", ""), in("fence.sc", "")}));
+  }
+}
+
+TEST(Ptx, ANotificationIsOneStore) {
+  EXPECT_THAT(compile_steps(R"({"op": "store", "to": "x"})"), ElementsAre("st.relaxed.sys.global.u32"));
+}
+
+TEST(Ptx, PayloadAccessesArePlain) {
+  const Instructions found = compile_steps(R"({"op": "write", "to": "data"})");
+  EXPECT_EQ(std::set(found.begin(), found.end()), (std::set<std::string>{"ld.global.u32", "st.global.u32"}));
+
+  const auto loads = [](const char* options) {
+    const Plan plan =
+        plan_of(fmt::format(R"("memory": {{"data": {{"kind": "host", "bytes": 4096}}}}, "agents": {{"q": {{
+      "on": "queue", "steps": [{{"op": "fill", "to": "data"}}, {{"op": "kernel", "steps": [{{"op": "check", "at": "data"{}}}]}}]}}}})",
+                            options),
+                Api::cuda);
+    return cuda::compile_to_ptx(emit_kernel(plan, plan.kernels.at(0), cuda_dialect()), 90);
+  };
+  EXPECT_FALSE(std::regex_search(loads(""), std::regex(R"(ld\.(volatile|relaxed|acquire|global\.nc))")));
+  EXPECT_THAT(loads(R"(, "cuda": {"non_coherent_load": true})"), testing::HasSubstr("ld.global.nc.u32"));
+}
+
+TEST(Ptx, AJoinHasItsFenceOnBothSidesOfTheCounter) {
+  const auto join = [](const char* fence) {
+    Instructions found =
+        compile_steps(fmt::format(R"({{"op": "join", "fence": "{}"}}, {{"op": "store", "to": "x"}})", fence));
+    return found;
+  };
+  const char* counter = "atom.relaxed.gpu.global.add.u32";
+  const char* flag = "st.relaxed.sys.global.u32";
+  EXPECT_THAT(join("none"), ElementsAre("bar.sync", counter, "bar.sync", flag));
+  EXPECT_THAT(join("device"),
+              ElementsAre("bar.sync", "fence.acq_rel.gpu", counter, "fence.acq_rel.gpu", "bar.sync", flag));
+  EXPECT_THAT(join("system"),
+              ElementsAre("bar.sync", "fence.acq_rel.sys", counter, "fence.acq_rel.sys", "bar.sync", flag));
+}
+
+TEST(Ptx, AnAwaitPollsWithItsOwnOrderAndADependentLaunchHasBothEnds) {
+  const Instructions found = compile_steps(R"({"op": "trigger"}, {"op": "await_previous"}, {"op": "store", "to": "x"},
+                                              {"op": "await", "at": "x", "order": "acquire", "scope": "device"})");
+  EXPECT_THAT(found, Contains("ld.acquire.gpu.global.u32"));
+  EXPECT_THAT(found, Contains("griddepcontrol.launch_dependents"));
+  EXPECT_THAT(found, Contains("griddepcontrol.wait"));
+}
+
+TEST(Nvrtc, CompilesEveryKernelOfTheSuites) {
+  std::set<std::string> seen;
+  for (const std::string& suite : suite_names()) {
+    for (const fenceline::Test& test : load_suite(suite)) {
+      for (const Case& source : test.cases) {
+        Plan plan;
+        try {
+          plan = lower(source, Api::cuda);
+        } catch (const Unsupported&) {
+          continue;
+        }
+        for (const Kernel& kernel : plan.kernels) {
+          const KernelSource text = emit_kernel(plan, kernel, cuda_dialect());
+          if (!seen.insert(text.text).second) continue;
+          EXPECT_THAT(cuda::compile(text, 90), testing::StartsWith("\177ELF")) << source.name;
+        }
+      }
+    }
+  }
+  EXPECT_GT(seen.size(), 20U);
+}
+
+}  // namespace
+}  // namespace fenceline

@@ -1,0 +1,1 @@
+fenceline_test(harness_test SOURCES harness_test.cpp LINKS fenceline_harness)

@@ -1,0 +1,20 @@
+if(NOT TARGET fenceline_hip)
+  return()
+endif()
+file(STRINGS "${FENCELINE_HIP_INCLUDE}/hip/hip_version.h" major REGEX "^#define HIP_VERSION_MAJOR ")
+string(REGEX MATCH "[0-9]+" major "${major}")
+
+foreach(release current old)
+  add_library(hip_double_${release} MODULE hip_double.cpp)
+  target_link_libraries(hip_double_${release} PRIVATE fenceline_options Threads::Threads)
+  target_include_directories(hip_double_${release} SYSTEM PRIVATE "${FENCELINE_HIP_INCLUDE}")
+  target_compile_definitions(hip_double_${release} PRIVATE __HIP_PLATFORM_AMD__ __HIP_DISABLE_CPP_FUNCTIONS__)
+  target_compile_options(hip_double_${release} PRIVATE -O0)
+  set_target_properties(hip_double_${release} PROPERTIES OUTPUT_NAME amdhip64 SUFFIX ".so.${major}"
+                                                         LIBRARY_OUTPUT_DIRECTORY ${release})
+endforeach()
+target_compile_definitions(hip_double_old PRIVATE OLD_RELEASE)
+
+fenceline_test(hip_test SOURCES hip_test.cpp LINKS fenceline_sandbox)
+target_compile_definitions(hip_test PRIVATE DOUBLES="${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(hip_test programs hip_double_current hip_double_old)

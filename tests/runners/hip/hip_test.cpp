@@ -1,0 +1,104 @@
+// The unchanged HIP runner against doubles of its runtime, and against the real one with no device.
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+
+#include "platform/files.hpp"
+#include "tests/campaign/sandbox.hpp"
+
+namespace fenceline {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+class Hip : public testing::Test {
+ protected:
+  void use(const std::string& release) {
+    box.set_variable("LD_LIBRARY_PATH", DOUBLES "/" + release);
+    box.set_variable("HIP_DOUBLE_LOG", (box / "calls").string());
+  }
+
+  json run(const std::string& what, const std::string& rounds) {
+    exited = box.fenceline({"run", what, "--on", "hip:0", "--rounds", rounds, "--depth", "1"});
+    return box.report()["results"];
+  }
+
+  Sandbox box;
+  Exited exited;
+};
+
+TEST_F(Hip, ABatchNodeChangesBetweenWaitingAndWritingBySetter) {
+  use("current");
+  const json result = run("batch-update[by=node]", "4").at(0);
+  EXPECT_EQ(result["rounds"], 4) << result["reason"];
+  EXPECT_EQ(result["hits"], 0);
+  EXPECT_THAT(read_file(box / "calls").value(),
+              testing::StartsWith("add batch wait wait\nadd fill after 1\ninstantiate\n"));
+  EXPECT_THAT(read_file(box / "calls").value(), HasSubstr("set batch wait write\nset batch wait wait\n"));
+  EXPECT_EQ(box.report()["targets"].at(0)["platform"], "amd");
+}
+
+TEST_F(Hip, ABatchNodeChangesByWholeGraphUpdate) {
+  use("current");
+  const json result = run("batch-update[by=graph]", "4").at(0);
+  EXPECT_EQ(result["rounds"], 4) << result["reason"];
+  EXPECT_EQ(result["hits"], 0);
+  EXPECT_THAT(
+      read_file(box / "calls").value(),
+      HasSubstr("add batch wait write\nadd fill after 1\nupdate\nadd batch wait wait\nadd fill after 1\nupdate\n"));
+}
+
+TEST_F(Hip, ANodeThatRunsEarlyAfterSuchAnUpdateIsSeen) {
+  use("current");
+  box.set_variable("HIP_DOUBLE_FAULT", "1");
+  for (const char* name : {"batch-update[by=node]", "batch-update[by=graph]"}) {
+    EXPECT_TRUE(eventually([&] { return run(name, "200").at(0)["outcomes"].contains("after=1 cpu.early=1"); })) << name;
+  }
+}
+
+TEST_F(Hip, WhatAnOldReleaseLacksIsUnsupported) {
+  const std::string file = box.write("t.json", R"({"schema": "fenceline.test/1", "name": "t",
+    "params": {"submit": ["eager", "capture", "graph"],
+               "step": {"single": {"op": "wait_value", "at": "go"}, "batch": {"op": "batch", "steps": [{"op": "wait_value", "at": "go"}]}}},
+    "memory": {"go": {"kind": "signal"}, "done": {"kind": "signal", "width": 64}},
+    "agents": {"q": {"on": "queue", "submit": "$submit", "steps": ["$step", {"op": "write_value", "to": "done"}]},
+               "cpu": {"on": "host", "steps": [{"op": "store", "to": "go"}, {"op": "await", "at": "done"}]}}})");
+  use("current");
+  for (const json& result : run(file, "3")) EXPECT_EQ(result["rounds"], 3) << result["case"] << result["reason"];
+
+  use("old");
+  const json results = run(file, "3");
+  ASSERT_EQ(results.size(), 6U);
+  for (const json& result : results) {
+    const bool runs = result["case"] == "t[step=single,submit=eager]";
+    EXPECT_EQ(result["status"], runs ? "ran" : "unsupported") << result["case"] << result["reason"];
+    EXPECT_TRUE(runs || result["reason"].get<std::string>().starts_with("this runtime ")) << result["reason"];
+  }
+}
+
+TEST_F(Hip, AnotherMajorReleaseIsRefused) {
+  // As when the name of the runner's own release is a link to another's library.
+  use("current");
+  box.set_variable("HIP_DOUBLE_VERSION", "90100000");
+  EXPECT_THAT(box.fenceline({"devices"}).output, HasSubstr("not safe with this machine's HIP 9"));
+}
+
+TEST_F(Hip, TheRealRuntimeWithoutADeviceIsExplained) {
+  if (std::filesystem::exists("/dev/kfd")) GTEST_SKIP() << "this machine has an AMD GPU";
+  const Exited listed = box.fenceline({"devices"});
+  EXPECT_EQ(listed.status, 0);
+  EXPECT_THAT(listed.output, testing::ContainsRegex("hip +missing: hipGetDeviceCount: [^\n]*no /dev/kfd"));
+}
+
+TEST_F(Hip, EmitNeedsNoDevice) {
+  const Exited emitted =
+      box.fenceline({"emit", "last-block[bytes=64KiB,fence=system,submit=graph]", "--on", "hip", "--arch", "gfx1201"});
+  EXPECT_EQ(emitted.status, 0) << emitted.errors;
+  EXPECT_THAT(emitted.output, testing::AllOf(HasSubstr("hipGraphAddKernelNode"), HasSubstr("__builtin_amdgcn_fence"),
+                                             HasSubstr("global_wb scope:SCOPE_SYS")));
+}
+
+}  // namespace
+}  // namespace fenceline

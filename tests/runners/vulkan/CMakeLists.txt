@@ -1,0 +1,3 @@
+if(TARGET fenceline_vulkan)
+  fenceline_test(vulkan_test SOURCES spirv_test.cpp LINKS fenceline_vulkan PROPERTIES ENVIRONMENT FENCELINE_CACHE=)
+endif()

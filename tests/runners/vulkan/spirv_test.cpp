@@ -1,0 +1,71 @@
+// What glslang makes of the kernels. A software device shows no missing semantics, so they are read from the SPIR-V.
+#include <gmock/gmock.h>
+
+#include <map>
+#include <span>
+
+#include "kernels/emitter.hpp"
+#include "runners/vulkan/glsl_compiler.hpp"
+#include "tests/support/plans.hpp"
+
+namespace fenceline {
+namespace {
+
+using testing::ElementsAre;
+
+// From the SPIR-V specification.
+constexpr std::uint32_t op_constant = 43, op_store = 62, op_memory_barrier = 225, op_atomic_load = 227,
+                        op_atomic_store = 228;
+constexpr std::uint32_t device = 1, workgroup = 2, subgroup = 3;
+constexpr std::uint32_t acquire = 0x2, release = 0x4, acquire_release = 0x8, buffers = 0x40, available = 0x2000,
+                        visible = 0x4000;
+constexpr std::uint32_t aligned = 0x2, non_private = 0x20;
+
+using Ordering = std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>;  // op, scope, semantics
+
+struct Decoded {
+  std::vector<Ordering> orderings;
+  std::vector<std::uint32_t> store_flags;  // of stores through buffer addresses
+};
+
+Decoded compile_steps(const std::string& steps) {
+  const Plan plan = kernel_plan(steps, Api::vulkan);
+  const std::vector<std::uint32_t> code =
+      vulkan::compile(emit_kernel(plan, plan.kernels.at(0), glsl_dialect(ShaderClock::realtime)));
+  std::map<std::uint32_t, std::uint32_t> constants;
+  Decoded decoded;
+  for (std::size_t at = 5; at < code.size(); at += code[at] >> 16) {
+    const std::span words(&code[at], code[at] >> 16);
+    const std::uint32_t op = words[0] & 0xffff;
+    const std::map<std::uint32_t, std::size_t> scope_at{
+        {op_memory_barrier, 1}, {op_atomic_store, 2}, {op_atomic_load, 4}};
+    if (op == op_constant) constants[words[2]] = words[3];
+    if (op == op_store && words.size() > 3) decoded.store_flags.push_back(words[3]);
+    if (scope_at.contains(op)) {
+      decoded.orderings.emplace_back(op, constants.at(words[scope_at.at(op)]),
+                                     constants.at(words[scope_at.at(op) + 1]));
+    }
+  }
+  return decoded;
+}
+
+TEST(Spirv, HasTheScopeAndSemanticsOfEachAccess) {
+  EXPECT_THAT(
+      compile_steps(R"({"op": "store", "to": "x"}, {"op": "store", "to": "wide", "order": "release", "scope": "block"},
+                               {"op": "load", "at": "x", "into": "r", "order": "acquire", "scope": "device"},
+                               {"op": "fence", "scope": "warp"})")
+          .orderings,
+      ElementsAre(Ordering(op_atomic_store, device, 0),
+                  Ordering(op_atomic_store, workgroup, release | buffers | available),
+                  Ordering(op_atomic_load, device, acquire | buffers | visible),
+                  Ordering(op_memory_barrier, subgroup, acquire_release | buffers | available | visible)));
+}
+
+TEST(Spirv, APayloadsWritesArePlainAndNonPrivate) {
+  const Decoded decoded = compile_steps(R"({"op": "write", "to": "data"})");
+  EXPECT_THAT(decoded.store_flags, ElementsAre(aligned | non_private));
+  EXPECT_THAT(decoded.orderings, testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace fenceline
