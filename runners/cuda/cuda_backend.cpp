@@ -88,7 +88,7 @@ class RegisteredBuffer final : public HeapBuffer {
  public:
   explicit RegisteredBuffer(std::uint64_t size) : HeapBuffer(size) {
     CUdeviceptr address = 0;
-    cu(cu.cuMemHostRegister, host, size, CU_MEMHOSTREGISTER_DEVICEMAP);
+    cu(cu.cuMemHostRegister, host, size, unsigned{CU_MEMHOSTREGISTER_DEVICEMAP});
     cu(cu.cuMemHostGetDevicePointer, &address, host, 0U);
     device = address;
   }

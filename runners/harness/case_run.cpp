@@ -25,6 +25,7 @@ constexpr double slices_per_stage = 32;
 constexpr double longest_slice_seconds = 0.1;
 constexpr double least_slice_per_preparation = 5;  // building a graph can take as long as ten batches
 constexpr std::uint32_t batches_to_tell_speed = 4;
+constexpr std::uint32_t rounds_to_tell_speed = 64;
 constexpr double most_setup_share = 0.4;  // compiling and pinning beyond this overrun the budget, not starve the case
 constexpr double seconds_between_reports = 0.1;
 constexpr double most_void_seconds = 8;
@@ -101,9 +102,7 @@ class CaseRun {
       if (!going()) return;
       const double seconds = std::max(seconds_left(), deep_seconds / 2);
       // On a slow device, no deeper than lets a batch end in that time.
-      const double affordable =
-          seconds *
-          std::ranges::max(tuners_.at(1).candidates(), {}, &Tuner::Candidate::rounds_per_second).rounds_per_second;
+      const double affordable = seconds * tuners_.at(1).fastest();
       if (affordable >= 1)
         run_stage({.depth = std::bit_floor(static_cast<std::uint32_t>(std::min<double>(affordable, slots))),
                    .seconds = seconds});
@@ -140,7 +139,9 @@ class CaseRun {
         count(session_->run_batch(), stage.depth, candidate);
         rounds += stage.depth;
         if (!going() || progress() >= 1) break;
-        if (batches >= batches_to_tell_speed && !stage.fixed && tuner.is_slow(candidate)) break;
+        if (batches >= batches_to_tell_speed && batches * stage.depth >= rounds_to_tell_speed && !stage.fixed &&
+            tuner.is_slow(candidate))
+          break;
         const double lasted = seconds_since(chosen);
         if (lasted > shortest && (progress() >= slice_end || lasted > longest_slice_seconds)) break;
       }
@@ -148,7 +149,7 @@ class CaseRun {
   }
 
   void count(const Counts& counts, std::uint32_t depth, Tuner::Candidate& candidate) {
-    candidate.add(counts);
+    tuners_.at(depth).record(candidate, counts);
     observation_.counts += counts;
     observation_.by_depth[depth] += counts;
     if (counts.timeouts > 0 && plan_.exists.kind != Condition::Kind::timeout) void_seconds_ += counts.seconds;

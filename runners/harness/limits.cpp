@@ -12,8 +12,8 @@ using std::chrono::microseconds;
 using namespace std::chrono_literals;
 
 constexpr std::uint64_t commands_per_batch = 16384;
-constexpr std::uint64_t slowest_bytes_per_us = 50;
-constexpr std::uint64_t slowest_command_us = 100;
+constexpr double slowest_bytes_per_us = 50;
+constexpr double slowest_command_us = 100;
 constexpr std::uint64_t long_delay_ns = 50'000;
 constexpr std::uint32_t blocks_that_fit_anywhere = 64;
 // Even at 100 ns a poll, this outlasts the patience: it ends a wait only if the device's clock stands still.

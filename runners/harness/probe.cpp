@@ -38,7 +38,8 @@ void Probe::aim(const Action& check, std::uint32_t style, std::uint32_t epoch, s
   const std::uint64_t words = check.bytes / 4;
   const bool moved = epoch % batches_per_move == 0;
   // The golden ratio spreads successive windows evenly over the payload.
-  const std::uint64_t shift = moved ? std::uint64_t{epoch / batches_per_move * 0x9e3779b1U} * words >> 32 : 0;
+  const std::uint32_t fraction = epoch / batches_per_move * 0x9e3779b1U;
+  const std::uint64_t shift = moved ? fraction * words >> 32 : 0;
   for (std::size_t index = 0; index < size; ++index) {
     const std::uint64_t back = index == 0 ? 0 : (distance(style, index, words) + shift) % words;
     words_[index] = static_cast<std::uint32_t>(check.offset / 4 + words - 1 - back);

@@ -43,6 +43,7 @@ class Symbol<Result(Parameters...)> {
 // Declares a member of a table that has a `Library library` before it. Headers map a function's name to its current
 // version with a macro, and the name is expanded before it is quoted, so the version found is the one declared.
 #define FENCELINE_QUOTE(name) #name
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
+// NOLINTBEGIN(bugprone-macro-parentheses): a declarator
 #define FENCELINE_SYMBOL(name) \
   ::fenceline::Symbol<decltype(::name)> name { library, FENCELINE_QUOTE(name) }
+// NOLINTEND(bugprone-macro-parentheses)

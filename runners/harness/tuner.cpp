@@ -12,12 +12,6 @@ constexpr double slow_below = 0.9;                 // of the best rate
 
 }  // namespace
 
-void Tuner::Candidate::add(const Counts& batch) {
-  counts += batch;
-  if (batch.seconds > 0)
-    rounds_per_second = std::max(rounds_per_second, static_cast<double>(batch.rounds) / batch.seconds);
-}
-
 double Tuner::Candidate::per_second(std::uint64_t count) const {
   return counts.rounds == 0 ? 0 : rounds_per_second * static_cast<double>(count) / static_cast<double>(counts.rounds);
 }
@@ -32,12 +26,18 @@ Tuner::Candidate& Tuner::choose(double progress) {
   return slices_ % slices_per_excursion == 0 ? find(space_.vary(leader->tuning, random_)) : *leader;
 }
 
+void Tuner::record(Candidate& candidate, const Counts& batch) {
+  candidate.counts += batch;
+  if (batch.seconds <= 0) return;
+  candidate.rounds_per_second =
+      std::max(candidate.rounds_per_second, static_cast<double>(batch.rounds) / batch.seconds);
+  fastest_ = std::max(fastest_, candidate.rounds_per_second);
+  if (candidate.counts.hits > 0) fastest_with_hits_ = std::max(fastest_with_hits_, candidate.rounds_per_second);
+}
+
+// A slow tuning is worth its time while it is the only one to hit.
 bool Tuner::is_slow(const Candidate& candidate) const {
-  return std::ranges::any_of(candidates_, [&](const Candidate& other) {
-    // A slow tuning is worth its time while it is the only one to hit.
-    const bool would_do = other.counts.hits > 0 || candidate.counts.hits == 0;
-    return would_do && candidate.rounds_per_second < slow_below * other.rounds_per_second;
-  });
+  return candidate.rounds_per_second < slow_below * (candidate.counts.hits > 0 ? fastest_with_hits_ : fastest_);
 }
 
 Tuner::Candidate& Tuner::find(const Tuning& tuning) {

@@ -129,7 +129,7 @@ void* allocate_signal() {
   const Runtime& hip = runtime();
   const Symbol<decltype(::hipExtMallocWithFlags)> allocate(hip.library, "hipExtMallocWithFlags");
   void* cell = nullptr;
-  hip.request(allocate, &cell, sizeof(std::uint64_t), hipMallocSignalMemory);
+  hip.request(allocate, &cell, sizeof(std::uint64_t), unsigned{hipMallocSignalMemory});
   return cell;
 }
 

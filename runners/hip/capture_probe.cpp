@@ -10,7 +10,7 @@ template <typename Enqueue>
 bool becomes_a_node(const Enqueue& enqueue) {
   const Runtime& hip = runtime();
   hipStream_t stream = nullptr;
-  hip(hip.hipStreamCreateWithFlags, &stream, hipStreamNonBlocking);
+  hip(hip.hipStreamCreateWithFlags, &stream, unsigned{hipStreamNonBlocking});
   hip(hip.hipStreamBeginCapture, stream, hipStreamCaptureModeThreadLocal);
   const bool accepted = enqueue(stream) == hipSuccess;
   hipGraph_t graph = nullptr;

@@ -43,7 +43,7 @@ class HipStreams final : public StreamApi {
 
   StreamHandle* create_stream(bool blocking) override {
     hipStream_t stream = nullptr;
-    hip(hip.hipStreamCreateWithFlags, &stream, blocking ? hipStreamDefault : hipStreamNonBlocking);
+    hip(hip.hipStreamCreateWithFlags, &stream, blocking ? unsigned{hipStreamDefault} : unsigned{hipStreamNonBlocking});
     return reinterpret_cast<StreamHandle*>(stream);
   }
   void destroy(StreamHandle* stream) noexcept override { hip.hipStreamDestroy.try_call(native(stream)); }

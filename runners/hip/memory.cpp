@@ -54,7 +54,7 @@ class RuntimeBuffer final : public Buffer {
 class RegisteredBuffer final : public HeapBuffer {
  public:
   explicit RegisteredBuffer(std::uint64_t size) : HeapBuffer(size) {
-    hip(hip.hipHostRegister, host, size, hipHostRegisterMapped);
+    hip(hip.hipHostRegister, host, size, unsigned{hipHostRegisterMapped});
     device = device_address_of(host);
   }
   ~RegisteredBuffer() override { hip.hipHostUnregister.try_call(host); }
@@ -72,7 +72,7 @@ std::unique_ptr<Buffer> allocate(MemoryKind kind, std::uint64_t bytes) {
 
   void* address = nullptr;
   if (kind == MemoryKind::device) hip(hip.hipMalloc, &address, bytes);
-  if (kind == MemoryKind::managed) hip(hip.hipMallocManaged, &address, bytes, hipMemAttachGlobal);
+  if (kind == MemoryKind::managed) hip(hip.hipMallocManaged, &address, bytes, unsigned{hipMemAttachGlobal});
   if (kind == MemoryKind::signal) {
     address = platform::allocate_signal();
     // A 32-bit cell is the low half, and a wait may read the whole.

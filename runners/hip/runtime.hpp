@@ -3,9 +3,10 @@
 
 #if defined(__HIP_PLATFORM_NVIDIA__)
 #include "runners/hip/nvidia_compat.hpp"
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
+// NOLINTBEGIN(bugprone-macro-parentheses): a declarator
 #define FENCELINE_HIP(name) \
   Symbol<decltype(::name)> name { #name, &::name }
+// NOLINTEND(bugprone-macro-parentheses)
 #else
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_version.h>

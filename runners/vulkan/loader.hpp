@@ -32,9 +32,10 @@ std::vector<Item> enumerate(const Symbol<Function>& symbol, Arguments... argumen
 }
 
 // A member of a table that has `find(name)`.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
+// NOLINTBEGIN(bugprone-macro-parentheses): a declarator
 #define FENCELINE_VK(name) \
   Symbol<std::remove_pointer_t<PFN_##name>> name { #name, reinterpret_cast<PFN_##name>(find(#name)) }
+// NOLINTEND(bugprone-macro-parentheses)
 
 class Instance {
  public:

@@ -1,6 +1,5 @@
 #include "runners/vulkan/sync.hpp"
 
-#include <algorithm>
 #include <limits>
 
 namespace fenceline::vulkan {
@@ -21,7 +20,7 @@ Object<VkFence> create_fence(const DeviceTable& vk) {
 }  // namespace
 
 Timeline::Timeline(const DeviceTable& vk, std::uint32_t writes)
-    : vk_(vk), semaphore_(create_timeline(vk)), writes_(std::max(writes, 1U)) {}
+    : vk_(vk), semaphore_(create_timeline(vk)), writes_(writes) {}
 
 std::uint32_t Timeline::count(Order /*order*/) {
   const std::uint64_t now = value();

@@ -15,7 +15,8 @@ class Timeline final : public Signal {
  public:
   Timeline(const DeviceTable& vk, std::uint32_t writes);
 
-  void rearm() override { base_ += 2 * std::uint64_t{writes_}; }
+  // Past the release of a wait that no write satisfies, too.
+  void rearm() override { base_ += 2 * (std::uint64_t{writes_} + 1); }
   std::uint32_t count(Order order) override;
   void raise(std::uint32_t count, Order /*order*/) override { signal(signal_value(count)); }
   void release(std::uint32_t count) override { signal(wait_value(count)); }

@@ -79,7 +79,7 @@ double share_of_late_slices(const Device& device, const Wanted& wanted) {
   int accepted = 0;
   for (int slice = 0; slice < 200; ++slice) {
     Tuner::Candidate& candidate = tuner.choose(slice / 200.0);
-    candidate.add(device(candidate.tuning));
+    tuner.record(candidate, device(candidate.tuning));
     accepted += slice >= 100 && wanted(candidate.tuning) ? 1 : 0;
   }
   return accepted / 100.0;

@@ -22,7 +22,6 @@
 
 #include "runners/hip/batch_types.hpp"
 
-using fenceline::hip::BatchNode;
 using fenceline::hip::MemoryOperation;
 using Kind = MemoryOperation::Kind;
 
@@ -248,6 +247,8 @@ hipError_t hipGraphLaunch(hipGraphExec_t exec, hipStream_t stream) {
 
 // Under names of their own, since newer headers declare these with their own types.
 #ifndef OLD_RELEASE
+using fenceline::hip::BatchNode;
+
 hipError_t get_context(void** context) asm("hipCtxGetCurrent");
 hipError_t get_context(void** context) { return give(context, &signal_cells); }
 
