@@ -61,8 +61,7 @@ void Recording::add(const Command& command, QueueUse use) {
     vk_.vkCmdFillBuffer(buffer(), VulkanBuffer::of(to), to.offset, action.bytes, low_half);
   } else if (action.op == Op::write_value && action.vulkan_via == VulkanVia::marker) {
     if (!vk_.vkCmdWriteBufferMarkerAMD) throw Unsupported("this device has no VK_AMD_buffer_marker");
-    vk_.vkCmdWriteBufferMarkerAMD(buffer(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, VulkanBuffer::of(to), to.offset,
-                                  low_half);
+    vk_.vkCmdWriteBufferMarkerAMD(buffer(), marker_stage, VulkanBuffer::of(to), to.offset, low_half);
   } else if (action.op == Op::write_value) {
     vk_.vkCmdUpdateBuffer(buffer(), VulkanBuffer::of(to), to.offset, action.bytes, &command.value);
   } else {

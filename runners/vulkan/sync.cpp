@@ -51,24 +51,22 @@ void Fence::wait() const {
 void Fence::reset() const { call(vk_.vkResetFences, vk_.handle, 1U, &*fence_); }
 
 void record_barrier(const DeviceTable& vk, VkCommandBuffer commands, Scope scope, QueueUse use) {
-  VkPipelineStageFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-  VkMemoryBarrier memory{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-                         .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
-                         .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-  if (scope == Scope::device) {
-    memory.srcAccessMask = memory.dstAccessMask = 0;
-    if (use.shaders) {
-      memory.srcAccessMask |= VK_ACCESS_SHADER_WRITE_BIT;
-      memory.dstAccessMask |= VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
-    }
-    if (use.transfers) {
-      memory.srcAccessMask |= VK_ACCESS_TRANSFER_WRITE_BIT;
-      memory.dstAccessMask |= VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
-    }
-  } else if (scope == Scope::system) {
-    stages |= VK_PIPELINE_STAGE_HOST_BIT;
-    memory.srcAccessMask |= VK_ACCESS_HOST_WRITE_BIT;
-    memory.dstAccessMask |= VK_ACCESS_HOST_READ_BIT;
+  VkPipelineStageFlags stages = 0;
+  VkMemoryBarrier memory{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER};
+  const auto cover = [&](VkPipelineStageFlags stage, VkAccessFlags writes, VkAccessFlags reads) {
+    stages |= stage;
+    memory.srcAccessMask |= writes;
+    memory.dstAccessMask |= writes | reads;
+  };
+  if (scope == Scope::system || (!use.shaders && !use.transfers)) {
+    cover(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_WRITE_BIT, VK_ACCESS_MEMORY_READ_BIT);
+  }
+  if (scope == Scope::system) {
+    cover(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_WRITE_BIT, VK_ACCESS_HOST_READ_BIT);
+  } else {
+    if (use.shaders) cover(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_SHADER_READ_BIT);
+    if (use.transfers) cover(VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_TRANSFER_READ_BIT);
+    if (use.markers) stages |= marker_stage;
   }
   vk.vkCmdPipelineBarrier(commands, stages, stages, 0, scope == Scope::none ? 0 : 1, &memory, 0, nullptr, 0, nullptr);
 }

@@ -49,12 +49,16 @@ class Fence {
   Object<VkFence> fence_;
 };
 
-// What a queue's commands do. A device barrier names no more, as an application's would not: a driver may take "all
-// memory accesses" to include the host's, and so hide the fault that the barrier leaves open.
+// What a queue's commands do. A barrier below `system` names no more, as an application's would not: a driver may take
+// "all memory accesses" to include the host's, and so hide the fault that the barrier leaves open.
 struct QueueUse {
   bool shaders = false;
   bool transfers = false;
+  bool markers = false;  // which are transfers too
 };
+
+// After all earlier commands have finished.
+inline constexpr VkPipelineStageFlagBits marker_stage = VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
 
 // Between all earlier and all later commands of the queue. `none` orders execution only; `device` adds a memory
 // barrier; `system` extends that to all accesses, with the host's reads and writes.
