@@ -119,8 +119,9 @@ struct Plan {
   std::vector<Phase> phases;  // odd rounds run the first, even rounds the last
   std::vector<std::string> events;
   std::vector<GraphPlan> graphs;
-  // What is submitted as a round starts: queues in the file's order, but each record before its waits. A host `submit`
-  // sends the rest: its action has `queue`, `count` resolved, and its first step in `offset`.
+  // What is submitted as a round starts: queues in the file's order, but each record before its waits, unless
+  // graphs wait for each other. A host `submit` sends the rest: its action has `queue`, `count` resolved, and its first
+  // step in `offset`.
   std::vector<Submission> opening;
   std::vector<Entry> entries;  // of both phases
   std::uint32_t origins = 1;   // how many different patterns there are

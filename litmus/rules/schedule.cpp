@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 #include "litmus/rules/rules.hpp"
 #include "litmus/text.hpp"
@@ -62,7 +63,7 @@ std::vector<std::size_t> leaders_of(const Case& source, Graphs graphs) {
 
 class Scheduler {
  public:
-  Scheduler(const Case& source, Graphs graphs) : case_(source) {
+  Scheduler(const Case& source, Graphs graphs) : case_(source), graphs_(graphs) {
     const std::vector<std::size_t> leaders = leaders_of(source, graphs);
     result_.claims = claims_of(source);
     result_.graph_of.assign(source.agents.size(), no_index);
@@ -114,12 +115,43 @@ class Scheduler {
     return nullptr;
   }
 
+  void mark_records(const Submission& run, Recorded& recorded) const {
+    for (const Step& step : std::span(case_.agents[run.agent].steps).subspan(run.first, run.count)) {
+      if (step.op == Op::record) recorded[step.event] = true;
+    }
+  }
+
+  // Where each queue is its own graph, a wait holds until its record runs, whenever that was submitted. So graphs that
+  // wait for each other can start a round together. Picks the first that waits for nothing else.
+  std::vector<Submission>::iterator launch_ahead(std::vector<Submission>& pending, Recorded& recorded,
+                                                 const Step& obstacle) const {
+    Recorded step_by_step = recorded;
+    interleave(pending, step_by_step, false);  // throws if they would wait for ever
+    const auto is_launch = [&](const Submission& run) { return result_.graph_of[run.agent] != no_index; };
+    Recorded promised = recorded;
+    for (const Submission& run : pending) {
+      if (is_launch(run)) mark_records(run, promised);
+    }
+    const auto first = std::ranges::find_if(
+        pending, [&](const Submission& run) { return is_launch(run) && send(run, promised) == run.count; });
+    if (first == pending.end()) fail_early(obstacle);
+    mark_records(*first, recorded);
+    return first;
+  }
+
   // Always goes on with the first queue that can.
   std::vector<Submission> interleave(std::vector<Submission> pending, Recorded& recorded, bool whole_graphs) const {
     std::vector<Submission> order;
     const Step* obstacle = nullptr;
     for (auto run = pending.begin(); !pending.empty();) {
-      if (run == pending.end()) fail_early(*obstacle);
+      if (run == pending.end()) {
+        if (!whole_graphs || graphs_ == Graphs::linked) fail_early(*obstacle);
+        run = launch_ahead(pending, recorded, *obstacle);
+        order.push_back(*run);
+        pending.erase(run);
+        run = pending.begin();
+        continue;
+      }
       std::size_t sent = 0;
       if (whole_graphs && result_.graph_of[run->agent] != no_index) {
         obstacle = send_whole(*run, recorded);
@@ -186,6 +218,7 @@ class Scheduler {
   }
 
   const Case& case_;
+  Graphs graphs_;
   std::vector<std::vector<Submission>> members_;  // each graph's queues, whole
   Schedule result_;
 };

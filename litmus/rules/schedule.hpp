@@ -30,7 +30,8 @@ struct Schedule {
 enum class Graphs { linked, one_for_each_queue };
 
 // Submits each record before the waits and syncs for it: waiting for an event that has not been recorded returns at
-// once, which would look like a broken promise. Throws Mistake if that cannot be done.
+// once, which would look like a broken promise. Only separate graphs that start a round may wait for each other.
+// Throws Mistake if that cannot be done.
 Schedule schedule_of(const Case& source, Graphs graphs);
 
 // Throws Mistake unless events are used properly and some API could schedule the case.
