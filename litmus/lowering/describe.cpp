@@ -79,7 +79,7 @@ std::string_view allocation(Api api, const Storage& storage) {
                   storage.kind);
     case Api::hsa:
       return pick(std::array{"coarse-grained device pool", "fine-grained system pool", "coarse-grained system pool", "",
-                             "hsa_amd_memory_lock", "", "", "HSA signals"},
+                             "hsa_amd_memory_lock_to_pool", "", "", "HSA signals"},
                   storage.kind);
     case Api::vulkan:
       return pick(std::array{"device-local memory", "host-visible coherent memory", "host-visible non-coherent memory",

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "runners/harness/backend.hpp"
+#include "runners/hsa/gpu.hpp"
+
+namespace fenceline::hsa {
+
+// A user-mode queue for each queue agent of the plan.
+std::unique_ptr<Queues> open_queues(const Gpu& gpu, const Plan& plan, std::uint32_t slots);
+
+}  // namespace fenceline::hsa

@@ -1,0 +1,99 @@
+#include "runners/hsa/recording.hpp"
+
+#include <bit>
+
+#include "runners/hsa/loaded_kernel.hpp"
+
+namespace fenceline::hsa {
+
+void Events::rearm() const {
+  for (const Countdown& signal : signals_) signal.rearm();
+}
+
+Referents Detour::assign(const Command& command) {
+  command_ = &command;
+  return {.signal = start_.signal(), .resumed = end_.signal()};
+}
+
+void Detour::arm() {
+  start_.rearm();
+  end_.rearm();
+  if (command_->action->op != Op::callback) {
+    arm_copy();
+    return;
+  }
+  const Runtime& hsa = runtime();
+  handler_pending_ = true;
+  hsa(hsa.hsa_amd_signal_async_handler, start_.signal(), HSA_SIGNAL_CONDITION_EQ, 0, &run_callback, this);
+}
+
+// The agents choose the engine. With the CPU at both ends the runtime would copy on a thread, so the GPU takes one.
+void Detour::arm_copy() const {
+  const Address& to = command_->location;
+  const Address& from = command_->source;
+  const hsa_agent_t to_agent = to.is_mapped() ? gpu_.cpu : gpu_.agent;
+  const hsa_agent_t from_agent = from.is_mapped() && !to.is_mapped() ? gpu_.cpu : gpu_.agent;
+  const hsa_signal_t dependency = start_.signal();
+  const Runtime& hsa = runtime();
+  hsa(hsa.hsa_amd_memory_async_copy, std::bit_cast<void*>(to.device()), to_agent,
+      std::bit_cast<const void*>(from.device()), from_agent, command_->action->bytes, 1U, &dependency, end_.signal());
+}
+
+bool Detour::run_callback(hsa_signal_value_t /*value*/, void* detour) {
+  Detour& self = *static_cast<Detour*>(detour);
+  try {
+    self.command_->on_host();
+  } catch (const std::exception& error) {
+    self.alarm_.raise(error.what());
+  }
+  self.end_.finish(Order::release);
+  self.handler_pending_ = false;
+  return false;  // not again
+}
+
+void Detour::wait() {
+  end_.wait(alarm_, command_->action->op == Op::callback ? "a callback" : "a DMA copy");
+  // The handler's store goes on using the signal after its value has changed.
+  while (handler_pending_) std::this_thread::yield();
+}
+
+void Recording::add(const Command& command) {
+  if (command.action->op != Op::batch) append_step(packets_, *command.action, referents_of(command));
+  for (const Command& member : command.members) add(member);
+}
+
+Referents Recording::referents_of(const Command& command) {
+  const Action& action = *command.action;
+  if (command.launches_kernel()) return {.dispatch = LoadedKernel::bind(command.launch, kernargs_)};
+  if (is_detour(action)) {
+    if (detours_used_ == detours_.size()) detours_.emplace_back(gpu_, alarm_);
+    return detours_[detours_used_++].assign(command);
+  }
+  if (action.event != no_index) return {.signal = events_.at(action.event, command.slot).signal()};
+  if (command.location.signal != nullptr) return {.signal = signal_of(*command.location.signal, command.signal_count)};
+  return {};
+}
+
+void Recording::submit_new(Lane& lane) {
+  for (; submitted_.detours < detours_used_; ++submitted_.detours) {
+    Detour& detour = detours_[submitted_.detours];
+    detour.arm();
+    lane.detours.push_back(&detour);
+  }
+  lane.ring.submit(std::span(packets_).subspan(submitted_.packets));
+  submitted_.packets = packets_.size();
+}
+
+void Recording::submit_all(Lane& lane) {
+  submitted_ = {};
+  submit_new(lane);
+}
+
+void Recording::clear() {
+  kernargs_.reset();
+  packets_.clear();
+  detours_used_ = 0;
+  submitted_ = {};
+}
+
+}  // namespace fenceline::hsa

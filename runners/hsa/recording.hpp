@@ -1,0 +1,90 @@
+// A queue's commands as packets, with all that those refer to.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <vector>
+
+#include "runners/harness/command.hpp"
+#include "runners/hsa/memory.hpp"
+#include "runners/hsa/ring.hpp"
+
+namespace fenceline::hsa {
+
+// A signal for each event in each round of a batch.
+class Events {
+ public:
+  Events(const Plan& plan, std::uint32_t slots) : slots_(slots), signals_(plan.events.size() * slots) {}
+
+  [[nodiscard]] const Countdown& at(std::size_t event, std::uint32_t slot) const {
+    return signals_.at(event * slots_ + slot);
+  }
+  void rearm() const;
+
+ private:
+  std::size_t slots_;
+  std::vector<Countdown> signals_;
+};
+
+// A callback or a DMA copy, between the two barrier packets that start it and wait for it.
+class Detour {
+ public:
+  Detour(const Gpu& gpu, Alarm& alarm) : gpu_(gpu), alarm_(alarm) {}
+
+  Referents assign(const Command& command);
+  // Hands it to the runtime, before its packets are submitted.
+  void arm();
+  void wait();
+
+ private:
+  static bool run_callback(hsa_signal_value_t value, void* detour);
+  void arm_copy() const;
+
+  const Gpu& gpu_;
+  Alarm& alarm_;
+  const Command* command_ = nullptr;
+  Countdown start_;
+  Countdown end_;
+  std::atomic<bool> handler_pending_ = false;
+};
+
+// A queue agent's queue.
+struct Lane {
+  Lane(const Gpu& gpu, Alarm& alarm) : ring(gpu, alarm) {}
+
+  Ring ring;
+  std::vector<Detour*> detours;  // armed in this batch
+};
+
+class Recording {
+ public:
+  Recording(const Gpu& gpu, Alarm& alarm, const Events& events)
+      : gpu_(gpu), alarm_(alarm), events_(events), kernargs_(gpu) {}
+
+  void add(const Command& command);
+  // What was added since the last submission.
+  void submit_new(Lane& lane);
+
+  // For these two, the device is idle.
+  void submit_all(Lane& lane);
+  void clear();
+
+ private:
+  struct Mark {
+    std::size_t packets = 0;
+    std::size_t detours = 0;
+  };
+
+  Referents referents_of(const Command& command);
+
+  const Gpu& gpu_;
+  Alarm& alarm_;
+  const Events& events_;
+  KernargArena kernargs_;
+  std::vector<Packet> packets_;
+  std::deque<Detour> detours_;  // kept from batch to batch, for their signals
+  std::size_t detours_used_ = 0;
+  Mark submitted_;
+};
+
+}  // namespace fenceline::hsa
