@@ -15,12 +15,17 @@ function(fenceline_conformance runner)
   set(environment "FENCELINE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache" ${ARGN})
   set_tests_properties(conformance.${runner} PROPERTIES
     ENVIRONMENT "${environment}" TIMEOUT 900 RUN_SERIAL ON
-    SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests.\n.  SKIPPED;libcuda.so.1: cannot open"
+    SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests.\n.  SKIPPED|libcuda.so.1: cannot open"
     FAIL_REGULAR_EXPRESSION "Validation Error;VUID-")
 endfunction()
 
 fenceline_conformance(cpu FENCELINE_REQUIRE_DEVICE=1)
 fenceline_conformance(cuda)
+fenceline_conformance(hsa)
+if(TARGET hsa-on-double)
+  add_test(NAME conformance.hsa_double COMMAND ${FENCELINE_ON_HSA_DOUBLE} $<TARGET_FILE:conformance-hsa>)
+  set_tests_properties(conformance.hsa_double PROPERTIES TIMEOUT 900 RUN_SERIAL ON)
+endif()
 fenceline_conformance(hip)
 fenceline_conformance(hip-nvidia)
 # The layers of Vulkan 1.3.239 take a host's earlier, finished vkSignalSemaphore for a pending signal.
