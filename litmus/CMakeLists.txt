@@ -1,11 +1,11 @@
-file(GLOB data_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" suites/*/*.json)
+file(GLOB data_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" contracts/*.json suites/*/*.json)
 set(embedded "${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp")
 add_custom_command(
   OUTPUT "${embedded}"
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${CMAKE_CURRENT_SOURCE_DIR}" "-DFILES=${data_files}" "-DOUTPUT=${embedded}" -P
           "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake"
   DEPENDS embed.cmake ${data_files}
-  COMMENT "Embedding the suites"
+  COMMENT "Embedding the contracts and the suites"
   VERBATIM)
 
 fenceline_library(
@@ -19,6 +19,10 @@ fenceline_library(
           test.cpp
           text.cpp
           vocabulary.cpp
+          edits/controls.cpp
+          edits/edit.cpp
+          edits/repair.cpp
+          edits/strengthen.cpp
           lowering/counted.cpp
           lowering/cpu.cpp
           lowering/describe.cpp
@@ -28,6 +32,23 @@ fenceline_library(
           lowering/settled.cpp
           lowering/streams.cpp
           lowering/vulkan.cpp
+          oracle/build_hsa.cpp
+          oracle/build_streams.cpp
+          oracle/build_threads.cpp
+          oracle/build_vulkan.cpp
+          oracle/builder.cpp
+          oracle/checks.cpp
+          oracle/coherence.cpp
+          oracle/execution.cpp
+          oracle/judgement.cpp
+          oracle/links.cpp
+          oracle/order.cpp
+          oracle/outcome.cpp
+          oracle/progress.cpp
+          oracle/read_rules.cpp
+          oracle/reasons.cpp
+          oracle/rules.cpp
+          oracle/search.cpp
           rules/claims.cpp
           rules/contents.cpp
           rules/flow.cpp

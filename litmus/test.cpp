@@ -84,7 +84,7 @@ Test parse_test(std::string_view bytes, const std::string& origin) {
   return test;
 }
 
-Test load_test(const std::filesystem::path& file) {
+std::string read_input(const std::filesystem::path& file) {
   // One byte past the limit is enough to refuse a file, even an endless one.
   std::string bytes(limits::file_bytes + 1, '\0');
   std::ifstream stream(file, std::ios::binary);
@@ -94,8 +94,10 @@ Test load_test(const std::filesystem::path& file) {
     throw InputError(fmt::format("{}: error: cannot read the file: {}", printable(file.string()), reason));
   }
   bytes.resize(static_cast<std::size_t>(stream.gcount()));
-  return parse_test(bytes, file.string());
+  return bytes;
 }
+
+Test load_test(const std::filesystem::path& file) { return parse_test(read_input(file), file.string()); }
 
 bool names_value(std::string_view text, std::string_view value) {
   return canonical_value(text) == canonical_value(value);

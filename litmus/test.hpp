@@ -28,6 +28,9 @@ struct Test {
   std::vector<Case> cases;
 };
 
+// The bytes of a test or a contract. Throws InputError.
+std::string read_input(const std::filesystem::path& file);
+
 // Both validate every case, and throw InputError.
 Test parse_test(std::string_view bytes, const std::string& origin);
 Test load_test(const std::filesystem::path& file);

@@ -1,0 +1,143 @@
+#include "litmus/edits/controls.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "litmus/edits/edit.hpp"
+#include "litmus/sites.hpp"
+#include "litmus/syntax/grammar.hpp"
+
+namespace fenceline {
+namespace {
+
+constexpr std::size_t most_tries = 32;
+constexpr std::size_t most_steps = 256;  // judging each weakening of a larger case would eat the run's time
+
+bool waits_on_device(const Site& site) {
+  return site->op == Op::wait_value ||
+         (site->op == Op::await && site.parent != nullptr && site.parent->op == Op::kernel);
+}
+
+// Whether the wait ends in whichever order its cell's writes land. A counted cell only counts up.
+bool ends_in_any_order(const Site& wait, const Sites& sites, const Plan& plan) {
+  if (plan.memory[wait->location].is_counted()) return true;
+  if (wait->value.kind == Value::Kind::reg) return false;
+  return std::ranges::all_of(sites, [&](const Site& site) {
+    if (!writes(site->op) || site->location != wait->location) return true;
+    if (site->op == Op::copy || site->value.kind == Value::Kind::reg) return false;
+    if (site->op == Op::rmw) return site->rmw == RmwKind::add && wait->compare == Compare::geq;
+    return site->value.kind == wait->value.kind &&
+           satisfies(site->value.number, wait->compare, wait->value.number, wait->bytes);
+  });
+}
+
+bool may_hang_if_weakened(const Case& source, const Plan& plan) {
+  if (source.exists.kind == Condition::Kind::timeout) return true;
+  return std::ranges::any_of(sites_by_phase(source), [&](const Sites& sites) {
+    return std::ranges::any_of(
+        sites, [&](const Site& site) { return waits_on_device(site) && !ends_in_any_order(site, sites, plan); });
+  });
+}
+
+// The lowest rank goes to the weakest form of the producer's side: a consumer's acquire is often free in hardware.
+class Weakener {
+ public:
+  Weakener(const Case& source, const Plan& plan) : case_(source), plan_(plan) {}
+
+  std::vector<Edit> list() && {
+    for (const Placed& placed : placed_steps(case_)) {
+      lower_order(placed);
+      lower_scope(placed);
+      lower_header(placed);
+      unfence_write(placed);
+    }
+    return std::move(edits_);
+  }
+
+ private:
+  [[nodiscard]] bool on_host(const Placed& placed) const {
+    return !placed.is_queued && (placed.parent == nullptr || placed.parent->op == Op::callback);
+  }
+
+  void lower_order(const Placed& placed) {
+    const Op op = placed.step.op;
+    const int rank = (op == Op::load || op == Op::await ? 2 : 0) + (on_host(placed) ? 4 : 0);
+    if (op == Op::fence || op == Op::flush || op == Op::invalidate) {
+      // A flag that is not flushed might never arrive.
+      if (op != Op::fence && !case_.memory[placed.step.location].is_payload) return;
+      edits_.push_back(
+          {fmt::format("remove the {} at {}", name_of(op), placed.path), rank, {{Change::Kind::remove, placed.at}}});
+    } else if (op != Op::join && placed.step.order > Order::relaxed) {
+      edits_.push_back(setting(placed, "order", "relaxed", rank,
+                               [](Step& step) { step.order = std::min(step.order, Order::relaxed); }));
+    }
+  }
+
+  // Never of an access: with less scope a flag may stay in a cache, and whoever polls it would spin.
+  void lower_scope(const Placed& placed) {
+    const Op op = placed.step.op;
+    if ((op != Op::barrier && op != Op::join && op != Op::fence) || on_host(placed)) return;
+    for (const Scope scope : scopes_of(op)) {
+      if (scope >= placed.step.scope || scope == Scope::warp) continue;
+      edits_.push_back(setting(placed, scope_key(op), name_of(scope), scope == Scope::none ? 0 : 1,
+                               [=](Step& step) { step.scope = std::min(step.scope, scope); }));
+    }
+  }
+
+  void lower_header(const Placed& placed) {
+    const std::optional<PacketHeader> header = header_of(placed, plan_);
+    if (!header) return;
+    for (const Scope scope : {Scope::none, Scope::device}) {
+      if (header->release > scope) edits_.push_back(setting_header(placed, true, scope, scope == Scope::none ? 2 : 1));
+      // A dispatch finds its own arguments through its acquire, and must not be left with stale pointers.
+      const bool is_dispatch = placed.step.op == Op::kernel || placed.step.op == Op::copy || placed.step.op == Op::fill;
+      if (header->acquire > scope && !is_dispatch) edits_.push_back(setting_header(placed, false, scope, 3));
+    }
+  }
+
+  // Drivers refuse a stream write without its fence, so the same write is made by a relaxed store.
+  void unfence_write(const Placed& placed) {
+    if (placed.step.op != Op::write_value || placed.parent != nullptr || plan_.api == Api::vulkan ||
+        plan_.api == Api::hsa)
+      return;
+    bool is_awaited_on_device = false;
+    for (const Sites& sites : sites_by_phase(case_)) {
+      is_awaited_on_device |= std::ranges::any_of(
+          sites, [&](const Site& site) { return waits_on_device(site) && site->location == placed.step.location; });
+    }
+    // A waiting stream may keep a kernel from running.
+    if (!is_awaited_on_device) edits_.push_back(storing_by_kernel(placed, Order::relaxed, 1));
+  }
+
+  const Case& case_;
+  const Plan& plan_;
+  std::vector<Edit> edits_;
+};
+
+}  // namespace
+
+std::vector<Control> derive_controls(const Case& source, const Plan& plan, const Rulebook& rules) {
+  std::size_t steps = 0;
+  for_each_step(source, [&](const Step&) { ++steps; });
+  if (steps > most_steps || may_hang_if_weakened(source, plan)) return {};
+  const std::vector<Edit> edits = Weakener(source, plan).list();
+  std::vector<const Edit*> ranked;
+  ranked.reserve(edits.size());
+  for (const Edit& edit : edits) ranked.push_back(&edit);
+  std::ranges::sort(ranked, {}, [](const Edit* edit) { return std::pair(edit->rank, edit); });
+  ranked.resize(std::min(ranked.size(), most_tries));
+
+  std::vector<Control> controls;
+  for (const Edit* edit : ranked) {
+    std::optional<Edited> edited = apply_edits(source, {&edit, 1}, plan.api);
+    if (!edited) continue;
+    const Contract contract = derive_contract(edited->plan, rules);
+    if (contract == Contract::allowed || contract == Contract::unspecified) {
+      controls.push_back({edit->text, std::move(edited->source), contract});
+    }
+  }
+  return controls;
+}
+
+}  // namespace fenceline

@@ -1,0 +1,148 @@
+#include "litmus/edits/edit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "litmus/rules/rules.hpp"
+
+namespace fenceline {
+namespace {
+
+void change_list(std::vector<Step>& steps, std::size_t index, const Change& change) {
+  if (index + (change.kind == Change::Kind::insert ? 0 : 1) > steps.size()) return;
+  const auto step = steps.begin() + static_cast<std::ptrdiff_t>(index);
+  switch (change.kind) {
+    case Change::Kind::modify:
+      for (Step& other_state : step->updated) change.modify(other_state);
+      change.modify(*step);
+      break;
+    case Change::Kind::remove:
+      steps.erase(step);
+      break;
+    case Change::Kind::move_to_end:
+      std::rotate(step, step + 1, steps.end());
+      break;
+    case Change::Kind::insert:
+      steps.insert(step, change.inserted);
+      break;
+  }
+}
+
+void apply(Case& source, const Change& change) {
+  std::vector<Step>& steps = source.agents[change.at.agent].steps;
+  if (change.at.inner == no_index) return change_list(steps, change.at.top, change);
+  Step& parent = steps[change.at.top];
+  // Where an update replaces the list, the same place in it may hold another op, which the change is not meant for.
+  const auto op_at = [&](const Step& state) {
+    return change.at.inner < state.steps.size() ? std::optional(state.steps[change.at.inner].op) : std::nullopt;
+  };
+  for (Step& other_state : parent.updated) {
+    if (op_at(other_state) == op_at(parent)) change_list(other_state.steps, change.at.inner, change);
+  }
+  change_list(parent.steps, change.at.inner, change);
+}
+
+std::size_t add_event(Case& source) {
+  std::string name = "handed_over";
+  while (std::ranges::count(source.events, name) > 0) name += '_';
+  source.events.push_back(name);
+  return source.events.size() - 1;
+}
+
+}  // namespace
+
+std::optional<Edited> apply_edits(const Case& source, std::span<const Edit* const> edits, Api api) {
+  Case result = source;
+  result.expected.clear();
+  std::vector<Change> changes;
+  for (const Edit* edit : edits) {
+    if (edit->location != no_index) result.memory[edit->location].kind = edit->kind;
+    std::size_t event = no_index;
+    for (const Change& change : edit->changes) {
+      Step& step = changes.emplace_back(change).inserted;
+      if (step.op != Op::record && step.op != Op::wait && (step.op != Op::sync || step.queue != no_index)) continue;
+      if (event == no_index) event = add_event(result);
+      step.event = event;
+    }
+  }
+  // From the back, and inside a step before the step itself, so that no change moves the place of one still to come.
+  // Of two insertions at one place, a barrier ends up after a wait and before a record.
+  const auto place = [](const Change& change) {
+    const int last_first = change.inserted.op == Op::record ? 0 : change.inserted.op == Op::barrier ? 1 : 2;
+    return std::tuple(change.at.agent, no_index - change.at.top, change.at.inner == no_index,
+                      no_index - change.at.inner, change.kind, last_first);
+  };
+  std::ranges::sort(changes, {}, place);
+  for (const Change& change : changes) apply(result, change);
+  try {
+    validate(result);
+    Plan plan = lower(result, api);
+    return Edited{std::move(result), std::move(plan)};
+  } catch (const Mistake&) {
+    return std::nullopt;
+  } catch (const Unsupported&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<Placed> placed_steps(const Case& source) {
+  std::vector<Placed> placed;
+  for (std::size_t agent = 0; agent < source.agents.size(); ++agent) {
+    const Agent& owner = source.agents[agent];
+    for (std::size_t top = 0; top < owner.steps.size(); ++top) {
+      const Step& step = owner.steps[top];
+      const std::string path = fmt::format("{}.steps[{}]", owner.name, top);
+      placed.push_back({step, nullptr, {agent, top}, path, owner.on == AgentKind::queue});
+      for (std::size_t inner = 0; inner < step.steps.size(); ++inner) {
+        placed.push_back({step.steps[inner],
+                          &step,
+                          {agent, top, inner},
+                          fmt::format("{}.steps[{}]", path, inner),
+                          step.op == Op::batch});
+      }
+    }
+  }
+  return placed;
+}
+
+Edit modifying(const Placed& placed, std::string text, int rank, std::function<void(Step&)> modify) {
+  return {std::move(text), rank, {{Change::Kind::modify, placed.at, std::move(modify)}}};
+}
+
+Edit setting(const Placed& placed, std::string_view key, std::string_view value, int rank,
+             std::function<void(Step&)> modify) {
+  return modifying(placed, fmt::format(R"(set "{}": "{}" on {})", key, value, placed.path), rank, std::move(modify));
+}
+
+Edit setting_header(const Placed& placed, bool release, Scope scope, int rank) {
+  return modifying(
+      placed,
+      fmt::format(R"(set "hsa": {{"{}": "{}"}} on {})", release ? "release" : "acquire", name_of(scope), placed.path),
+      rank, [=](Step& step) { (release ? step.hsa_release : step.hsa_acquire) = scope; });
+}
+
+Edit storing_by_kernel(const Placed& placed, Order order, int rank) {
+  Edit edit = modifying(
+      placed, fmt::format("replace {} with a kernel that makes a {} store of the value", placed.path, name_of(order)),
+      rank, [=](Step& step) {
+        Step kernel{{.op = Op::kernel, .repeat = step.repeat}, step.apis};
+        kernel.steps.push_back(
+            {{.op = Op::store, .location = step.location, .bytes = step.bytes, .value = step.value, .order = order}});
+        kernel.updated = std::move(step.updated);
+        step = std::move(kernel);
+      });
+  edit.replaces_step = true;
+  return edit;
+}
+
+std::optional<PacketHeader> header_of(const Placed& placed, const Plan& plan) {
+  if (plan.api != Api::hsa || !placed.is_queued || placed.step.op == Op::batch || placed.step.engine == Engine::dma) {
+    return std::nullopt;
+  }
+  const Action& top = plan.phases.front().actors[placed.at.agent].actions[placed.at.top];
+  return placed.parent == nullptr ? top.header : top.actions[placed.at.inner].header;
+}
+
+}  // namespace fenceline

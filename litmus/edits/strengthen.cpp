@@ -1,0 +1,223 @@
+// Every small change that might close a gap. The ranks put an order before a barrier, and that before a wait.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "litmus/edits/edit.hpp"
+#include "litmus/sites.hpp"
+#include "litmus/syntax/grammar.hpp"
+#include "litmus/text.hpp"
+
+namespace fenceline {
+namespace {
+
+Position after(Position at) {
+  ++(at.inner == no_index ? at.top : at.inner);
+  return at;
+}
+
+Change inserting(const Position& at, Step step) { return {Change::Kind::insert, at, {}, std::move(step)}; }
+
+class Strengthener {
+ public:
+  Strengthener(const Case& source, const Plan& plan) : case_(source), plan_(plan), steps_(placed_steps(source)) {}
+
+  std::vector<Edit> list() && {
+    for (const Placed& placed : steps_) {
+      raise_order_and_scope(placed);
+      drop_options(placed);
+      raise_header(placed);
+      move_notification(placed);
+      if (placed.parent != nullptr) continue;
+      if (placed.is_queued) {
+        change_notification(placed);
+        add_barriers(placed);
+      } else {
+        add_cache_control(placed);
+      }
+      add_waits_before(placed);
+    }
+    for (std::size_t location = 0; location < case_.memory.size(); ++location) change_kind(location);
+    return std::move(edits_);
+  }
+
+ private:
+  void raise_order_and_scope(const Placed& placed) {
+    const Step& step = placed.step;
+    const bool is_atomic = step.op == Op::store || step.op == Op::load || step.op == Op::await || step.op == Op::rmw ||
+                           step.op == Op::fence;
+    Order order = step.op == Op::store ? Order::release : Order::acquire;
+    if (step.op == Op::rmw || step.op == Op::fence) order = Order::acq_rel;
+    if (is_atomic && step.order < order) {
+      edits_.push_back(
+          setting(placed, "order", name_of(order), 1, [=](Step& each) { each.order = std::max(each.order, order); }));
+    }
+    if (!is_atomic && step.op != Op::join && step.op != Op::barrier) return;
+    for (const Scope scope : {Scope::device, Scope::system}) {
+      if (step.scope >= scope) continue;
+      edits_.push_back(setting(placed, scope_key(step.op), name_of(scope), scope == Scope::device ? 1 : 2,
+                               [=](Step& each) { each.scope = std::max(each.scope, scope); }));
+    }
+  }
+
+  void drop_options(const Placed& placed) {
+    const auto drop = [&](bool Operands::* option, std::string_view key, int rank) {
+      if (!(placed.step.*option) || plan_.api != Api::cuda) return;
+      edits_.push_back(modifying(placed, fmt::format(R"(remove "{}" from {})", key, placed.path), rank,
+                                 [=](Step& step) { step.*option = false; }));
+    };
+    drop(&Operands::cuda_no_memory_barrier, "no_memory_barrier", 1);
+    drop(&Operands::cuda_non_coherent_load, "non_coherent_load", 1);
+    drop(&Operands::overlap, "overlap", 4);
+    if (!placed.step.overlap) return;
+    edits_.push_back({fmt::format("begin {} with await_previous", placed.path),
+                      2,
+                      {inserting({placed.at.agent, placed.at.top, 0}, {{.op = Op::await_previous}})}});
+  }
+
+  void raise_header(const Placed& placed) {
+    const std::optional<PacketHeader> header = header_of(placed, plan_);
+    if (!header) return;
+    for (const Scope scope : {Scope::device, Scope::system}) {
+      const int rank = scope == Scope::device ? 1 : 2;
+      if (header->release < scope) edits_.push_back(setting_header(placed, true, scope, rank));
+      if (header->acquire < scope) edits_.push_back(setting_header(placed, false, scope, rank));
+    }
+    if (header->barrier) return;
+    edits_.push_back(modifying(placed, fmt::format(R"(set "hsa": {{"barrier": true}} on {})", placed.path), 1,
+                               [](Step& step) { step.hsa_barrier = true; }));
+  }
+
+  // A flag that is set before its data, or a wait for what its own agent writes later.
+  void move_notification(const Placed& placed) {
+    const auto writes_a = [&](const Step& step, bool payload) {
+      return any_within(
+          step, [&](const Step& each) { return writes(each.op) && case_.memory[each.location].is_payload == payload; });
+    };
+    const std::vector<Step>& list =
+        placed.parent == nullptr ? case_.agents[placed.at.agent].steps : placed.parent->steps;
+    const bool notifies = writes_a(placed.step, false) && !writes_a(placed.step, true);
+    const auto belongs_before = [&](const Step& later) {
+      if (polls(placed.step.op)) return writes(later.op) && later.location == placed.step.location;
+      return notifies && writes_a(later, true);
+    };
+    if (std::none_of(&placed.step + 1, list.data() + list.size(), belongs_before)) return;
+    edits_.push_back(
+        {fmt::format("move {} to the end of its list", placed.path), 3, {{Change::Kind::move_to_end, placed.at}}});
+  }
+
+  void change_notification(const Placed& placed) {
+    const Step& step = placed.step;
+    const bool on_cell = step.location != no_index && !case_.memory[step.location].is_payload;
+    if (on_cell && (step.op == Op::write_value || step.op == Op::fill))
+      edits_.push_back(storing_by_kernel(placed, Order::release, 4));
+    if (step.op == Op::wait_value) {
+      Step kernel{{.op = Op::kernel}};
+      kernel.steps.push_back({{.op = Op::await,
+                               .location = step.location,
+                               .bytes = step.bytes,
+                               .value = step.value,
+                               .order = Order::acquire,
+                               .compare = step.compare}});
+      edits_.push_back({fmt::format("after {}, add a kernel that awaits the same value with acquire", placed.path),
+                        4,
+                        {inserting(after(placed.at), kernel)}});
+    }
+
+    const auto flag_of = [](const Step& each) -> const Step& {
+      return each.op == Op::kernel && each.steps.size() == 1 ? each.steps[0] : each;
+    };
+    const Step& flag = flag_of(step);
+    const bool is_write = flag.op == Op::store || flag.op == Op::fill ||
+                          flag.vulkan_via.value_or(VulkanVia::timeline) != VulkanVia::timeline;
+    if (!is_write || case_.memory[flag.location].is_payload || !step.updated.empty() || !flag.updated.empty()) return;
+    const Step write{{.op = Op::write_value, .location = flag.location, .bytes = flag.bytes, .value = flag.value}};
+    Edit edit = modifying(placed, fmt::format("replace {} with the API's own write_value", placed.path), 4,
+                          [=](Step& each) { each = write; });
+    if ((plan_.api == Api::vulkan || plan_.api == Api::hsa) && case_.memory[flag.location].kind != MemoryKind::signal) {
+      edit.text += fmt::format(R"(, and give {} the kind "signal")", in_quotes(case_.memory[flag.location].name));
+      edit.location = flag.location;
+      edit.kind = MemoryKind::signal;
+    }
+    edit.replaces_step = true;
+    edits_.push_back(std::move(edit));
+  }
+
+  void add_barriers(const Placed& placed) {
+    if (placed.step.op == Op::barrier || placed.step.op == Op::record) return;
+    for (const Scope scope : {Scope::device, Scope::system}) {
+      edits_.push_back({fmt::format("after {}, add a barrier of {} scope", placed.path, name_of(scope)),
+                        scope == Scope::device ? 2 : 3,
+                        {inserting(after(placed.at), {{.op = Op::barrier, .scope = scope}})}});
+    }
+  }
+
+  void add_cache_control(const Placed& placed) {
+    const Step& step = placed.step;
+    if (step.location == no_index || case_.memory[step.location].kind != MemoryKind::host_noncoherent) return;
+    if (step.op != Op::write && step.op != Op::check) return;
+    const Op op = step.op == Op::write ? Op::flush : Op::invalidate;
+    const Step control{{.op = op, .location = step.location, .offset = step.offset, .bytes = step.bytes}};
+    edits_.push_back(
+        {fmt::format("{} {}, {} the same bytes", op == Op::flush ? "after" : "before", placed.path, name_of(op)),
+         1,
+         {inserting(op == Op::flush ? after(placed.at) : placed.at, control)}});
+  }
+
+  // For each step of another queue that uses the same memory.
+  void add_waits_before(const Placed& later) {
+    std::size_t synced = no_index;
+    for (const Placed& earlier : steps_) {
+      if (!earlier.is_queued || earlier.parent != nullptr || earlier.at.agent == later.at.agent ||
+          !conflict(earlier.step, later.step, later.is_queued))
+        continue;
+      const Step wait{{.op = later.is_queued ? Op::wait : Op::sync}};
+      edits_.push_back({fmt::format("record an event after {}, and {} it before {}", earlier.path,
+                                    later.is_queued ? "wait for" : "sync", later.path),
+                        later.is_queued ? 5 : 7,
+                        {inserting(after(earlier.at), {{.op = Op::record}}), inserting(later.at, wait)}});
+      if (later.is_queued || std::exchange(synced, earlier.at.agent) == earlier.at.agent) continue;
+      edits_.push_back({fmt::format("before {}, sync {}", later.path, in_quotes(case_.agents[synced].name)),
+                        6,
+                        {inserting(later.at, {{.op = Op::sync, .queue = synced}})}});
+    }
+  }
+
+  void change_kind(std::size_t location) {
+    const MemoryKind kind = case_.memory[location].kind;
+    if (kind == MemoryKind::device || kind == MemoryKind::host || kind == MemoryKind::signal) return;
+    edits_.push_back(
+        {fmt::format(R"(give {} the kind "host")", in_quotes(case_.memory[location].name)), 5, {}, location});
+  }
+
+  template <typename Predicate>
+  static bool any_within(const Step& step, const Predicate& predicate) {
+    return predicate(step) || std::ranges::any_of(step.steps, predicate);
+  }
+
+  // A host's wait for a flag is left as the test has it, so that the sync goes in front of the data.
+  [[nodiscard]] bool conflict(const Step& a, const Step& b, bool waits_count) const {
+    const auto touches = [](const Step& step, std::size_t location) {
+      return location != no_index && (step.location == location || step.source == location);
+    };
+    return any_within(a, [&](const Step& x) {
+      return any_within(b, [&](const Step& y) {
+        if (y.op == Op::submit) return x.location != no_index && case_.memory[x.location].is_payload;
+        if (polls(y.op) && !waits_count) return false;
+        return (writes(x.op) && touches(y, x.location)) || (writes(y.op) && touches(x, y.location));
+      });
+    });
+  }
+
+  const Case& case_;
+  const Plan& plan_;
+  std::vector<Placed> steps_;
+  std::vector<Edit> edits_;
+};
+
+}  // namespace
+
+std::vector<Edit> strengthenings(const Case& source, const Plan& plan) { return Strengthener(source, plan).list(); }
+
+}  // namespace fenceline

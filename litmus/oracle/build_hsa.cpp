@@ -1,0 +1,117 @@
+// AQL packets. The barrier bit orders them, and only the fences in their headers move data.
+#include "litmus/oracle/builder.hpp"
+
+namespace fenceline::oracle {
+namespace {
+
+class HsaBuilder final : public Builder {
+ public:
+  using Builder::Builder;
+
+ private:
+  void begin_queue(const Thread& queue) override { launched_ = completed_ = queue.at; }
+
+  Point command(Thread& queue, const Action& action, const Delivery& /*delivery*/) override {
+    const bool is_dma = action.engine == Engine::dma;
+    add({launched_, queue.at, order_only, {Rule::execution_order}});
+    if (is_dma || action.header.barrier) add({completed_, queue.at, order_only, {Rule::execution_order}});
+
+    Point done = no_point;
+    if (action.kernel != no_index) {
+      launched_ = queue.at = acquire(queue.at, action);
+      const Point end = point(&action);
+      kernel(queue, action, end);
+      done = release(end, action);
+    } else {
+      // No later packet launches until a barrier-AND has completed.
+      launched_ = done = is_dma ? dma_copy(queue, action) : barrier_and(queue, action);
+    }
+    completed_ = follow(completed_, action, order_only);
+    add({done, completed_, order_only});
+    return done;
+  }
+
+  Point barrier_and(Thread& queue, const Action& action) {
+    if (action.op == Op::callback) return acquire(handler(queue, release(queue.at, action), action), action);
+    if (action.op == Op::wait) add({recorded(action.event), queue.at, order_only, {Rule::event}});
+    if (action.op == Op::wait_value) access(queue, action, Event::Kind::wait, Order::acquire);
+    queue.at = release(acquire(queue.at, action), action);
+    if (action.op == Op::record) add({queue.at, recorded(action.event), order_only});
+    if (action.op == Op::write_value) access(queue, action, Event::Kind::write, Order::release);
+    return queue.at;
+  }
+
+  Point acquire(Point before, const Action& action) {
+    const Point after = follow(before, action, order_only);
+    const Scope scope = action.header.acquire;
+    if (scope >= Scope::device) add({before, after, raising(reach::in_device, reach::granted), {Rule::device_acquire}});
+    if (scope == Scope::system) add({before, after, raising(reach::in_system, reach::granted), {Rule::system_acquire}});
+    return after;
+  }
+
+  // It covers what any finished dispatch stored, acquired or not; and what this one has seen of others.
+  Point release(Point before, const Action& action) {
+    const Point after = follow(before, action, order_only);
+    const auto collect = [&](Reach to, Rule rule) {
+      add({.from = before,
+           .to = after,
+           .carry = raising(reach::ordered, to),
+           .needs = {rule},
+           .only = {.device_only = true}});
+      add({before, after, raising(reach::seen, to), {rule, Rule::cumulativity}});
+    };
+    const Scope scope = action.header.release;
+    if (scope >= Scope::device) collect(reach::in_device, Rule::device_release);
+    collect(reach::in_system, scope == Scope::system ? Rule::system_release : Rule::completion_publishes);
+    return after;
+  }
+
+  Point handler(const Thread& queue, Point before, const Action& action) {
+    Thread host = new_thread(queue.agent, Side::host, follow(before, action, order_only));
+    add({before, host.at, raising(reach::in_system, reach::seen), {Rule::callback}, {Rule::noncoherent_wait}});
+    steps(host, action.actions);
+    const Point after = follow(host.at, action, order_only);
+    add({host.at, after, raising(reach::seen, reach::in_system), {Rule::callback}, {Rule::noncoherent_submit}});
+    return after;
+  }
+
+  // The engine is outside the device's caches: it finds, and leaves, only what is released to the system.
+  Point dma_copy(const Thread& queue, const Action& action) {
+    Thread engine = new_thread(queue.agent, Side::dma, follow(queue.at, action, order_only));
+    add({queue.at, engine.at, raising(reach::in_system, reach::seen), {Rule::dma}});
+    engine.launch = engine.at;
+    step(engine, action);
+    const Point after = follow(engine.at, action, order_only);
+    add({engine.at, after, raising(reach::seen, reach::in_system), {Rule::dma}});
+    return after;
+  }
+
+  void submit(Thread& host, const Action& /*action*/, Point enter) override {
+    add({host.at, enter, order_only, {Rule::submit}});
+    add({host.at, enter, raising(reach::seen, reach::in_system), {Rule::submit}, {Rule::noncoherent_submit}});
+  }
+
+  [[nodiscard]] std::vector<Edge> sync_edges(const Action& /*action*/) const override {
+    return {{.carry = order_only, .needs = {Rule::event_sync}},
+            {.carry = raising(reach::in_system, reach::seen),
+             .needs = {Rule::event_sync},
+             .if_noncoherent = {Rule::noncoherent_wait}}};
+  }
+
+  // hsa_memory_copy may well use the DMA engine, so like it, it needs what the host itself could see.
+  void blocking_copy(Thread& host, const Action& action) override {
+    step(host, action);
+    host.at = follow(host.at, action, everything, {Rule::blocking_copy});
+  }
+
+  Point launched_ = no_point;   // what any next packet comes after
+  Point completed_ = no_point;  // what one with the barrier bit comes after
+};
+
+}  // namespace
+
+std::unique_ptr<Builder> hsa_builder(const Plan& plan, const Phase& phase) {
+  return std::make_unique<HsaBuilder>(plan, phase);
+}
+
+}  // namespace fenceline::oracle

@@ -1,0 +1,156 @@
+// CUDA and HIP streams, in which each task happens before the next; and the CPU, where a queue is simply a thread.
+#include "litmus/oracle/builder.hpp"
+
+namespace fenceline::oracle {
+namespace {
+
+class StreamBuilder final : public Builder {
+ public:
+  using Builder::Builder;
+
+ private:
+  void begin_queue(const Thread& /*queue*/) override { tail_ = triggered_ = no_point; }
+
+  Point command(Thread& queue, const Action& action, const Delivery& delivery) override {
+    if (action.op == Op::barrier && action.scope == Scope::none) return queue.at;
+    const Overlap overlap = follow_tail(queue.at, action);
+    const Point end = queue.finish = point(&action);
+    triggered_ = overlap.triggered;
+    if (on_cpu()) {
+      run_on_cpu(queue, action);
+    } else if (action.kernel != no_index) {
+      kernel(queue, action, end, overlap);
+    } else if (action.op == Op::callback) {
+      callback(queue, action, end);
+    } else if (action.op == Op::copy || action.op == Op::fill) {
+      transfer(queue, action, delivery.enter);
+    } else {
+      memory_operation(queue, action);
+    }
+    add({queue.at, end, everything});
+    if (overlap.previous != no_point) add({overlap.previous, end, everything, {Rule::overlap_inherits}});
+
+    tail_ = follow(end, action, everything);
+    const Carry publishing = raising(reach::seen, reach::in_system);
+    add({end, tail_, publishing, {Rule::completion_publishes}});
+    if (action.op == Op::barrier && action.scope == Scope::system)
+      add({end, tail_, publishing, {Rule::system_release}});
+    return tail_;
+  }
+
+  Overlap follow_tail(Point start, const Action& action) {
+    Overlap overlap;
+    if (plan_.api == Api::cuda && action.kernel != no_index) overlap.triggered = point(&action);
+    if (tail_ == no_point) return overlap;
+    if (!action.overlap) {
+      add({tail_, start, everything, {Rule::queue_order}});
+      return overlap;
+    }
+    overlap.previous = tail_;
+    if (triggered_ != no_point) add({tail_, start, everything, {Rule::trigger}});
+    add({triggered_ == no_point ? tail_ : triggered_, start, everything, {Rule::overlap_inherits}});
+    return overlap;
+  }
+
+  void run_on_cpu(Thread& queue, const Action& action) {
+    if (action.kernel != no_index) return steps(queue, plan_.kernels[action.kernel].actions);
+    if (action.op == Op::callback) return steps(queue, action.actions);
+    if (action.op == Op::copy || action.op == Op::fill) return step(queue, action);
+    if (action.op == Op::barrier) return fence(queue, action, Order::seq_cst, Scope::system);
+    memory_operation(queue, action);
+  }
+
+  void memory_operation(Thread& queue, const Action& action) {
+    if (action.op == Op::record) {
+      add({queue.at, recorded(action.event), everything});
+    } else if (action.op == Op::wait) {
+      add({recorded(action.event), queue.at, everything, {Rule::event}, {Rule::noncoherent_event}});
+    } else if (action.op == Op::wait_value) {
+      access(queue, action, Event::Kind::wait, Order::acquire).needs = {Rule::wait_value};
+    } else if (action.op == Op::write_value && action.cuda_no_memory_barrier) {
+      access(queue, action, Event::Kind::write, Order::relaxed);
+    } else if (action.op == Op::write_value) {
+      access(queue, action, Event::Kind::write, Order::release).needs = {Rule::write_value};
+    } else if (plan_.api == Api::cuda) {
+      fence(queue, action, Order::acq_rel, action.scope);
+      last_event().needs = {Rule::stream_barrier};
+    }
+  }
+
+  void callback(const Thread& queue, const Action& action, Point end) {
+    Thread host = new_thread(queue.agent, Side::host, follow(queue.at, action, order_only, {Rule::queue_order}));
+    add({queue.at, host.at, everything, {Rule::callback}, {Rule::noncoherent_wait}});
+    steps(host, action.actions);
+    add({host.at, end, order_only, {Rule::queue_order}});
+    add({host.at, end, everything, {Rule::callback}, {Rule::noncoherent_submit}});
+  }
+
+  void transfer(Thread& queue, const Action& action, Point enqueued) {
+    if (action.op == Op::copy && kind_of(action.source) == MemoryKind::pageable) {
+      // The driver may stage pageable memory during the call, before the stream gets that far.
+      Thread early = queue;
+      early.at = follow(enqueued, action, everything);
+      add({queue.at, early.at, everything, {Rule::pageable_in_order}});
+      const bool all_early = kind_of(action.location) != MemoryKind::device;
+      copy(early, all_early ? early : queue, action);
+      add({early.at, queue.finish, everything});
+    } else {
+      step(queue, action);
+    }
+    mark_as_flag(action);
+  }
+
+  void mark_as_flag(const Action& action) {
+    if (plan_.memory[action.location].is_payload) return;
+    last_event().order = Order::release;
+    last_event().needs = {Rule::transfer_flag};
+  }
+
+  void submit(Thread& host, const Action& /*action*/, Point enter) override {
+    add({host.at, enter, everything, {Rule::submit}, {Rule::noncoherent_submit}});
+  }
+
+  [[nodiscard]] std::vector<Edge> sync_edges(const Action& action) const override {
+    if (action.queue != no_index) return {{.carry = everything, .needs = {Rule::queue_sync}}};
+    return {{.carry = everything, .needs = {Rule::event_sync}, .if_noncoherent = {Rule::noncoherent_wait}},
+            {.carry = raising(reach::in_system, reach::seen), .needs = {Rule::event_sync}}};
+  }
+
+  // A task on the null stream, for which the call may or may not wait.
+  void blocking_copy(Thread& host, const Action& action) override {
+    if (on_cpu()) return step(host, action);
+    const Delivery delivery = deliver_copy(host, action);
+    submit(host, action, delivery.enter);
+    Thread reader = new_thread(host.agent, Side::device, delivery.enter);
+    reader.launch = delivery.enter;
+    Thread writer = reader;
+    copy(reader, writer, action);
+    mark_as_flag(action);
+    add({writer.at, delivery.leave, everything});
+    host.at = follow(host.at, action, everything);
+    add({delivery.leave, host.at, everything, {returns_when_done(action)}});
+    if (kind_of(action.source) == MemoryKind::pageable) add({reader.at, host.at, everything, {Rule::blocking_copy}});
+  }
+
+  [[nodiscard]] Rule returns_when_done(const Action& copy) const {
+    const MemoryKind from = kind_of(copy.source);
+    const MemoryKind to = kind_of(copy.location);
+    if (from == MemoryKind::managed || to == MemoryKind::managed) return Rule::managed_copy;
+    if (to == MemoryKind::device && from == MemoryKind::pageable) return Rule::pageable_upload;
+    return to == MemoryKind::device && from == MemoryKind::device ? Rule::device_copy : Rule::blocking_copy;
+  }
+
+  [[nodiscard]] bool on_cpu() const { return plan_.api == Api::cpu; }
+  [[nodiscard]] MemoryKind kind_of(std::size_t location) const { return plan_.memory[location].kind; }
+
+  Point tail_ = no_point;       // the end of the last task
+  Point triggered_ = no_point;  // if that was a CUDA kernel
+};
+
+}  // namespace
+
+std::unique_ptr<Builder> stream_builder(const Plan& plan, const Phase& phase) {
+  return std::make_unique<StreamBuilder>(plan, phase);
+}
+
+}  // namespace fenceline::oracle

@@ -1,0 +1,254 @@
+// Agents, and the order in which their work reaches the API.
+#include "litmus/oracle/builder.hpp"
+
+#include <fmt/format.h>
+
+#include "litmus/text.hpp"
+
+namespace fenceline::oracle {
+namespace {
+
+constexpr std::size_t most_edges = 1'000'000;
+
+// A merged run of additions skips values, which only a wait for "at least" cannot notice.
+std::string find_skipped_values(const Program& program) {
+  for (const Event& merged : program.events) {
+    if (merged.kind != Event::Kind::update || merged.times == 1) continue;
+    const auto may_notice = [&](std::size_t index) {
+      const Event& reader = program.events[index];
+      if (reader.kind == Event::Kind::result) return false;
+      return reader.kind == Event::Kind::wait ? reader.action->compare != Compare::geq
+                                              : reader.kind == Event::Kind::read || reader.action->into != no_index;
+    };
+    if (!is_counter(program, merged.location) || std::ranges::any_of(program.readers[merged.location], may_notice)) {
+      return fmt::format("{} repeats too often to follow every value of {}", merged.action->path,
+                         in_quotes(program.storage(merged).name));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Program build_program(const Plan& plan, const Phase& phase) {
+  if (plan.api == Api::hsa) return hsa_builder(plan, phase)->build();
+  return (plan.api == Api::vulkan ? vulkan_builder(plan, phase) : stream_builder(plan, phase))->build();
+}
+
+bool is_counter(const Program& program, std::size_t cell) {
+  const Storage& storage = program.plan.memory[cell];
+  std::uint64_t room = (storage.bytes == 8 ? UINT64_MAX : UINT32_MAX) - storage.init;
+  for (const std::size_t index : program.writers[cell]) {
+    const Event& add = program.events[index];
+    const Value& value = add.action->value;
+    if (add.kind != Event::Kind::update || add.action->rmw != RmwKind::add || value.kind != Value::Kind::number ||
+        value.number > room / add.times) {
+      return false;
+    }
+    room -= value.number * add.times;
+  }
+  return !program.writers[cell].empty();
+}
+
+Program Builder::build() {
+  for (std::size_t i = 0; i < plan_.events.size(); ++i) recorded_.push_back(point(nullptr));
+  for (const Actor& actor : phase_.actors) {
+    for (const Action& action : actor.actions) {
+      if (action.op == Op::record) program_.steps[recorded_[action.event]] = &action;
+      if (plan_.api != Api::vulkan || (action.op != Op::flush && action.op != Op::invalidate)) continue;
+      cuts_.insert(static_cast<std::uint32_t>(action.offset / 4));
+      cuts_.insert(static_cast<std::uint32_t>((action.offset + action.bytes) / 4));
+    }
+  }
+  plan_deliveries();
+  for (std::size_t agent = 0; agent < phase_.actors.size(); ++agent) {
+    if (phase_.actors[agent].on == AgentKind::queue) {
+      build_queue(agent);
+    } else {
+      build_host(agent);
+    }
+  }
+  connect_syncs();
+  connect_null_stream();
+  add_results();
+  if (program_.shortcut.empty()) program_.shortcut = find_skipped_values(program_);
+  return std::move(program_);
+}
+
+Point Builder::point(const Action* action) {
+  program_.steps.push_back(action);
+  return static_cast<Point>(program_.steps.size() - 1);
+}
+
+Point Builder::follow(Point from, const Action& action, Carry carry, RuleSet needs) {
+  const Point next = point(&action);
+  add({from, next, carry, needs});
+  return next;
+}
+
+Thread Builder::new_thread(std::size_t agent, Side side, Point at) { return {agent, threads_++, side, at}; }
+
+void Builder::plan_deliveries() {
+  for (const Actor& actor : phase_.actors) delivery_.emplace_back(actor.actions.size(), no_index);
+  for (const Submission& steps : plan_.opening) deliver(steps, no_index, nullptr);
+  for (std::size_t host = 0; host < phase_.actors.size(); ++host) {
+    for (const Action& action : phase_.actors[host].actions) {
+      if (action.op == Op::submit) deliver({action.queue, action.offset, action.count}, host, &action);
+    }
+  }
+}
+
+void Builder::deliver(const Submission& steps, std::size_t host, const Action* submit) {
+  const std::size_t graph = phase_.actors[steps.agent].graph;
+  const std::span<const Submission> parts = graph == no_index ? std::span(&steps, 1) : plan_.graphs[graph].order;
+  for (const Submission& part : parts) {
+    std::ranges::fill(std::span(delivery_[part.agent]).subspan(part.first, part.count), deliveries_.size());
+  }
+  submitted_by_[submit] = deliveries_.size();
+  deliveries_.push_back({parts.front().agent, host, no_index, point(submit), point(nullptr)});
+}
+
+Delivery Builder::deliver_copy(const Thread& host, const Action& action) {
+  return deliveries_.emplace_back(Delivery{no_index, host.agent, event_count() - 1, point(&action), point(&action)});
+}
+
+void Builder::build_queue(std::size_t agent) {
+  Thread queue = new_thread(agent, plan_.api == Api::cpu ? Side::host : Side::device, point(nullptr));
+  begin_queue(queue);
+  const std::vector<Action>& actions = phase_.actors[agent].actions;
+  for (std::size_t i = 0; i < actions.size(); ++i) {
+    const Delivery delivery = deliveries_[delivery_[agent][i]];
+    if (i > 0 && delivery_[agent][i - 1] != delivery_[agent][i]) {
+      add({deliveries_[delivery_[agent][i - 1]].leave, delivery.leave, everything});
+    }
+    const auto issue = [&](const Action& action) {
+      queue.launch = queue.at = follow(delivery.enter, action, everything);
+      add({command(queue, action, delivery), delivery.leave, everything});
+    };
+    repeat(queue, actions[i], [&] {
+      if (actions[i].op != Op::batch) return issue(actions[i]);
+      for (const Action& member : actions[i].actions) repeat(queue, member, [&] { issue(member); });
+    });
+  }
+}
+
+void Builder::build_host(std::size_t agent) {
+  Thread host = new_thread(agent, Side::host, point(nullptr));
+  for (const Action& action : phase_.actors[agent].actions) {
+    repeat(host, action, [&] {
+      if (action.op != Op::submit && action.op != Op::sync && action.op != Op::copy) return step(host, action);
+      const std::size_t call = event_count();
+      event(host, action, Event::Kind::call);
+      if (action.op == Op::copy) return blocking_copy(host, action);
+      if (action.op == Op::submit) {
+        Delivery& delivery = deliveries_[submitted_by_.at(&action)];
+        delivery.call = call;
+        return submit(host, action, delivery.enter);
+      }
+      host.at = follow(host.at, action, everything);
+      syncs_.push_back({&action, call, host.at});
+    });
+  }
+}
+
+// Adds the edge from whatever is on `stream` by the time of a later call. The harness holds every call back until the
+// opening is over; between two hosts, only the execution can tell.
+void Builder::after_earlier(const std::vector<const Delivery*>& stream, const Delivery& later, Edge edge) {
+  const Delivery* latest = nullptr;
+  for (const Delivery* earlier : stream) {
+    if (earlier->host == no_index) {
+      if (later.host != no_index || earlier->enter < later.enter) latest = earlier;
+    } else if (earlier->host == later.host) {
+      const bool is_later = latest == nullptr || latest->host == no_index || latest->call < earlier->call;
+      if (earlier->call < later.call && is_later) latest = earlier;
+    } else if (later.host != no_index) {
+      Edge conditional = edge;
+      conditional.from = earlier->leave;
+      conditional.first_call = earlier->call;
+      conditional.second_call = later.call;
+      add(conditional);
+    }
+  }
+  if (program_.edges.size() > most_edges) throw Undecided("too many calls of different hosts meet on one stream");
+  if (latest == nullptr) return;
+  edge.from = latest->leave;
+  add(edge);
+}
+
+void Builder::connect_syncs() {
+  for (const Sync& sync : syncs_) {
+    std::vector<const Delivery*> stream;
+    if (const std::size_t queue = sync.action->queue; queue != no_index) {
+      const std::size_t graph = phase_.actors[queue].graph;
+      const std::size_t launcher = graph == no_index ? queue : plan_.graphs[graph].order.front().agent;
+      const bool is_null = phase_.actors[launcher].kind == QueueKind::default_stream;
+      for (const Delivery& delivery : deliveries_) {
+        if (delivery.stream == launcher || (is_null && delivery.stream == no_index)) stream.push_back(&delivery);
+      }
+    }
+    for (Edge edge : sync_edges(*sync.action)) {
+      edge.to = sync.returns;
+      if (sync.action->queue != no_index) {
+        after_earlier(stream, {.host = program_.events[sync.call].agent, .call = sync.call}, edge);
+      } else {
+        edge.from = recorded(sync.action->event);
+        add(edge);
+      }
+    }
+  }
+}
+
+void Builder::connect_null_stream() {
+  std::vector<const Delivery*> null_stream;
+  std::map<std::size_t, std::vector<const Delivery*>> blocking;
+  for (const Delivery& delivery : deliveries_) {
+    const QueueKind kind =
+        delivery.stream == no_index ? QueueKind::default_stream : phase_.actors[delivery.stream].kind;
+    if (kind == QueueKind::default_stream) null_stream.push_back(&delivery);
+    if (kind == QueueKind::blocking) blocking[delivery.stream].push_back(&delivery);
+  }
+  const auto order = [&](const std::vector<const Delivery*>& first, const std::vector<const Delivery*>& second) {
+    for (const Delivery* later : second)
+      after_earlier(first, *later, {0, later->enter, everything, {Rule::null_stream}});
+  };
+  for (const auto& [queue, stream] : blocking) {
+    order(null_stream, stream);
+    order(stream, null_stream);
+  }
+  // Without blocking copies, the null stream is one queue, which is in order already.
+  if (std::ranges::count(null_stream, no_index, &Delivery::stream) > 0) order(null_stream, null_stream);
+}
+
+void Builder::add_results() {
+  std::vector<Event>& events = program_.events;
+  std::vector<std::size_t> result_of(plan_.memory.size(), no_index);
+  const auto result = [&](std::size_t cell) {
+    if (result_of[cell] == no_index) {
+      result_of[cell] = events.size();
+      events.push_back({.kind = Event::Kind::result, .point = point(nullptr), .location = cell});
+    }
+    return result_of[cell];
+  };
+  for (const Observable& observable : plan_.exists.observables) {
+    if (observable.kind == Observable::Kind::cell) {
+      program_.observed.push_back(result(observable.index));
+      continue;
+    }
+    const auto last_load = std::find_if(events.rbegin(), events.rend(), [&](const Event& event) {
+      return event.agent == observable.agent && event.reads() && event.action->into == observable.index;
+    });
+    program_.observed.push_back(static_cast<std::size_t>(events.rend() - last_load) - 1);
+  }
+  // The next round starts from what this one leaves.
+  for (std::size_t location = 0; plan_.reuse.memory && location < plan_.memory.size(); ++location) {
+    if (!plan_.memory[location].is_payload) result(location);
+  }
+  program_.writers.resize(plan_.memory.size());
+  program_.readers.resize(plan_.memory.size());
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    if (events[i].writes()) program_.writers[events[i].location].push_back(i);
+    if (events[i].reads()) program_.readers[events[i].location].push_back(i);
+  }
+}
+
+}  // namespace fenceline::oracle

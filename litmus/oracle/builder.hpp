@@ -1,0 +1,132 @@
+// Turns a plan into a program. Threads, kernels and the order of the host's calls are the same on every API; a subclass
+// says what its queues and calls do.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <set>
+#include <span>
+
+#include "litmus/oracle/program.hpp"
+
+namespace fenceline::oracle {
+
+// Steps in program order, as far as they have been added.
+struct Thread {
+  std::size_t agent = 0;
+  std::size_t id = 0;
+  Side side = Side::host;
+  Point at = 0;
+  Point launch = no_point;
+  Point finish = no_point;
+  std::uint64_t times = 1;
+  std::map<std::size_t, std::size_t> registers;  // the event that last loaded each
+};
+
+// What one API call puts on a stream: some steps of a queue, a graph, or a blocking copy.
+struct Delivery {
+  std::size_t stream = no_index;  // the queue that it is launched on; none for a blocking copy
+  std::size_t host = no_index;    // none as the round opens
+  std::size_t call = no_index;    // that host's event
+  Point enter = 0;                // before all its commands
+  Point leave = 0;                // after them
+};
+
+// A kernel in a dependent launch.
+struct Overlap {
+  Point previous = no_point;   // what its grid wait waits for
+  Point triggered = no_point;  // what all its threads have behind them when the next kernel may start
+};
+
+class Builder {
+ public:
+  Builder(const Plan& plan, const Phase& phase) : plan_(plan), phase_(phase), program_{plan} {}
+  virtual ~Builder() = default;
+
+  Program build();
+
+ protected:
+  // Called in order for each queue's commands, with batches opened and repeats unrolled. `queue.at` is the command's
+  // start, which so far follows only its delivery. Returns the command's end.
+  virtual Point command(Thread& queue, const Action& action, const Delivery& delivery) = 0;
+  virtual void begin_queue(const Thread& queue) = 0;
+  // These come just after the call's own event.
+  virtual void submit(Thread& host, const Action& action, Point enter) = 0;
+  // The edges, but for their ends, from what a `sync` waits for to its return.
+  [[nodiscard]] virtual std::vector<Edge> sync_edges(const Action& action) const = 0;
+  virtual void blocking_copy(Thread& host, const Action& action) { step(host, action); }
+
+  Point point(const Action* action);
+  void add(const Edge& edge) { program_.edges.push_back(edge); }
+  // A new point after `from`.
+  Point follow(Point from, const Action& action, Carry carry, RuleSet needs = {});
+  Thread new_thread(std::size_t agent, Side side, Point at);
+
+  // What a thread does to memory.
+  void steps(Thread& thread, std::span<const Action> actions);
+  void step(Thread& thread, const Action& action);
+  void kernel(const Thread& queue, const Action& launch, Point end, const Overlap& overlap = {});
+  Event& event(Thread& thread, const Action& action, Event::Kind kind);
+  Event& access(Thread& thread, const Action& action, Event::Kind kind, Order order);
+  void fence(Thread& thread, const Action& action, Order order, Scope scope);
+  // A copy, whose two halves need not be in one thread.
+  void copy(Thread& reader, Thread& writer, const Action& action);
+
+  // Calls `once` for enough repetitions to stand for all of them.
+  template <typename Once>
+  void repeat(Thread& thread, const Action& action, const Once& once) {
+    const std::uint32_t copies = copies_of(thread, action);
+    const std::uint64_t times = thread.times;
+    for (std::uint32_t copy = 0; copy < copies; ++copy) {
+      thread.times = copy == 1 ? times * (action.repeat - copies + 1) : times;
+      once();
+    }
+    thread.times = times;
+  }
+
+  [[nodiscard]] std::size_t event_count() const { return program_.events.size(); }
+  Event& last_event() { return program_.events.back(); }
+  [[nodiscard]] Point recorded(std::size_t event) const { return recorded_[event]; }
+  Delivery deliver_copy(const Thread& host, const Action& action);
+
+  const Plan& plan_;
+  const Phase& phase_;
+
+ private:
+  struct Sync {
+    const Action* action = nullptr;
+    std::size_t call = 0;
+    Point returns = 0;
+  };
+
+  void plan_deliveries();
+  void deliver(const Submission& steps, std::size_t host, const Action* submit);
+  void build_queue(std::size_t agent);
+  void build_host(std::size_t agent);
+  void connect_syncs();
+  void connect_null_stream();
+  void after_earlier(const std::vector<const Delivery*>& stream, const Delivery& later, Edge edge);
+  void add_results();
+
+  std::uint32_t copies_of(const Thread& thread, const Action& action);
+  std::vector<std::size_t> payload_access(Thread& thread, const Action& action, Event::Kind kind, std::size_t location);
+  void locate(Event& event, std::size_t location) const;
+  void join(Thread& thread, const Action& action, bool one_block, Point common);
+  void cache_control(Thread& thread, const Action& action);
+
+  Program program_;
+  std::size_t threads_ = 0;
+  std::vector<Point> recorded_;                     // for each event of the test
+  std::vector<Delivery> deliveries_;                // the opening's in order, then each host's
+  std::vector<std::vector<std::size_t>> delivery_;  // for each step of each queue
+  std::map<const Action*, std::size_t> submitted_by_;
+  std::vector<Sync> syncs_;
+  std::set<std::uint32_t> cuts_;  // the words at which a flush or an invalidate begins or ends
+};
+
+std::unique_ptr<Builder> stream_builder(const Plan& plan, const Phase& phase);  // CUDA, HIP and the CPU
+std::unique_ptr<Builder> hsa_builder(const Plan& plan, const Phase& phase);
+std::unique_ptr<Builder> vulkan_builder(const Plan& plan, const Phase& phase);
+
+}  // namespace fenceline::oracle

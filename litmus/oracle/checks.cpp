@@ -1,0 +1,150 @@
+#include "litmus/oracle/checks.hpp"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <tuple>
+
+namespace fenceline::oracle {
+namespace {
+
+constexpr std::size_t most_premises = 64;
+
+bool covers(const Event& access, std::uint32_t word) { return word - access.first_word < access.words; }
+
+bool leaves(const Event& write, std::uint32_t word, const Content& content) {
+  return std::ranges::any_of(write.action->content, [&](const Segment& segment) {
+    return word - segment.first_word < segment.words && segment.content == content;
+  });
+}
+
+// Follows one expected content from a check back through the copies that bring it.
+class Tracer {
+ public:
+  Tracer(const Execution& execution, std::size_t check, const Content& wanted, Argument* argument)
+      : setting_(execution.setting()),
+        program_(setting_.program),
+        order_(execution.order()),
+        check_(check),
+        wanted_(wanted),
+        argument_(argument) {}
+
+  std::optional<Flaw> trace(std::uint32_t first, std::uint32_t end) {
+    pending_.emplace_back(check_, first, end);
+    while (!pending_.empty()) {
+      const auto [read, from, to] = pending_.back();
+      pending_.pop_back();
+      for (std::uint32_t word = from; word < to;) {
+        const std::uint32_t next = next_cut(read, word, to);
+        if (const auto flaw = examine(read, word, next)) return flaw;
+        word = next;
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] const std::vector<std::size_t>& writers_for(std::size_t read) const {
+    return program_.writers[program_.events[read].location];
+  }
+
+  [[nodiscard]] std::uint32_t next_cut(std::size_t read, std::uint32_t word, std::uint32_t end) const {
+    setting_.effort.spend(writers_for(read).size() * 8 + 8);
+    for (const std::size_t index : writers_for(read)) {
+      const Event& write = program_.events[index];
+      const std::uint32_t cut = write.first_word > word ? write.first_word : write.first_word + write.words;
+      if (cut > word) end = std::min(end, cut);
+    }
+    return end;
+  }
+
+  // The read may return any write that is not after it, unless a visible one has replaced that.
+  std::optional<Flaw> examine(std::size_t read, std::uint32_t first, std::uint32_t end) {
+    std::vector<std::size_t> latest;  // visible, and not replaced
+    std::vector<std::size_t> racing;
+    for (const std::size_t write : std::views::reverse(writers_for(read))) {
+      if (!covers(program_.events[write], first)) continue;
+      setting_.effort.spend(latest.size() * 2 + 4);
+      if (order_.ordered(read, write)) {
+        rest_on({read, write, true});
+      } else if (!order_.visible(write, read)) {
+        racing.push_back(write);
+      } else if (!is_replaced(write, latest)) {
+        std::erase_if(latest, [&](std::size_t older) { return is_replaced(older, {&write, 1}); });
+        latest.push_back(write);
+      }
+    }
+    std::erase_if(racing, [&](std::size_t write) { return is_replaced(write, latest); });
+
+    const auto brings_it = [&](std::size_t write) { return leaves(program_.events[write], first, wanted_); };
+    const auto first_that_does = [&](const std::vector<std::size_t>& writes) {
+      const auto found = std::ranges::find_if(writes, brings_it);
+      return found == writes.end() ? no_index : *found;
+    };
+    const std::size_t meant = first_that_does(latest);
+    const std::size_t missed = first_that_does(racing);
+    if (latest.empty() ? !starts_right(read) : meant == no_index && missed != no_index) {
+      return Flaw{Flaw::Kind::stale, check_, read, missed};
+    }
+    for (const std::vector<std::size_t>* writes : {&latest, &racing}) {
+      for (const std::size_t write : *writes) {
+        if (!brings_it(write)) return Flaw{Flaw::Kind::overwritten, check_, read, write, meant};
+        const std::size_t source = program_.events[write].value_from;
+        if (source != no_index && traced_.emplace(source, first, end).second) pending_.emplace_back(source, first, end);
+      }
+    }
+    if (!racing.empty() || latest.size() > 1) {
+      if (!setting_.in_force.has(Rule::racing_access)) {
+        return Flaw{Flaw::Kind::race, check_, read, racing.empty() ? latest.back() : racing.back()};
+      }
+      if (argument_ != nullptr) argument_->rules |= {Rule::racing_access};
+    }
+    for (const std::size_t write : latest) rest_on({write, read});
+    return std::nullopt;
+  }
+
+  bool is_replaced(std::size_t write, std::span<const std::size_t> by) {
+    const auto later = std::ranges::find_if(by, [&](std::size_t other) { return order_.visible(write, other); });
+    if (later != by.end()) rest_on({write, *later});
+    return later != by.end();
+  }
+
+  // A copy's source that is not put back holds whatever an earlier round left.
+  [[nodiscard]] bool starts_right(std::size_t read) const {
+    const Storage& payload = program_.storage(program_.events[read]);
+    return payload.initial == wanted_ && (payload.rearmed || read == check_);
+  }
+
+  void rest_on(const Premise& premise) {
+    if (argument_ != nullptr && argument_->premises.size() < most_premises) argument_->premises.push_back(premise);
+  }
+
+  using Range = std::tuple<std::size_t, std::uint32_t, std::uint32_t>;  // a read, and some of its words
+
+  const Setting& setting_;
+  const Program& program_;
+  const HappensBefore& order_;
+  std::size_t check_;
+  Content wanted_;
+  Argument* argument_;
+  std::vector<Range> pending_;
+  std::set<Range> traced_;
+};
+
+}  // namespace
+
+std::optional<Flaw> find_flaw(const Execution& execution, Argument& argument, std::size_t focus) {
+  const std::vector<Event>& events = execution.setting().program.events;
+  for (std::size_t index = 0; index < events.size(); ++index) {
+    const Event& check = events[index];
+    if (check.action == nullptr || check.action->op != Op::check) continue;
+    for (const Segment& segment : check.action->content) {
+      Tracer tracer(execution, index, segment.content, focus == no_index || focus == index ? &argument : nullptr);
+      const std::uint32_t end = std::min(segment.first_word + segment.words, check.first_word + check.words);
+      if (const auto flaw = tracer.trace(std::max(segment.first_word, check.first_word), end)) return flaw;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace fenceline::oracle

@@ -1,0 +1,81 @@
+// An execution: for each read of a cell, the write that it returns. While some are still open, it stands for all the
+// ways to complete it; whatever it orders or contradicts, they all do.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "litmus/oracle/order.hpp"
+
+namespace fenceline::oracle {
+
+// In place of a write.
+inline constexpr std::size_t open_choice = no_index;
+inline constexpr std::size_t initial_value = no_index - 1;
+
+// One round of one program, under one set of rules.
+struct Setting {
+  const Program& program;
+  RuleSet in_force;
+  std::vector<std::uint64_t> cells;  // by location, as the round starts
+  std::uint64_t round = 1;
+  Effort& effort;
+};
+
+// A relation between two events that an argument rests on.
+struct Premise {
+  std::size_t first = 0;
+  std::size_t second = 0;
+  bool only_ordered = false;  // otherwise visible
+
+  auto operator<=>(const Premise&) const = default;
+};
+
+// All that an argument rests on.
+struct Argument {
+  std::vector<Premise> premises;
+  RuleSet rules;  // besides those that give the premises
+};
+
+class Execution {
+ public:
+  Execution(const Setting& setting, const std::vector<std::size_t>& sources, std::vector<Edge> links);
+  Execution(const Setting& setting, const std::vector<std::size_t>& sources);
+
+  // False if a wait would not have ended, a value would come from nowhere, or something would precede itself.
+  [[nodiscard]] bool is_feasible() const { return is_feasible_; }
+  // Whether each cell's writes have an order that agrees with every read. If not, says why in `argument`.
+  [[nodiscard]] bool is_coherent(Argument& argument) const;
+
+  [[nodiscard]] const Setting& setting() const { return setting_; }
+  [[nodiscard]] const HappensBefore& order() const { return order_; }
+  [[nodiscard]] std::size_t source(std::size_t read) const { return sources_[read]; }
+  // Nothing while it depends on an open choice.
+  [[nodiscard]] std::optional<std::uint64_t> value_read(std::size_t read) const { return values_[read]; }
+  // False for a cas that fails, or still might.
+  [[nodiscard]] bool does_write(std::size_t event) const;
+  [[nodiscard]] bool are_atomic(std::size_t a, std::size_t b) const;
+  // Whether the value comes from a read that is in a data race.
+  [[nodiscard]] bool is_racy(std::size_t read) const;
+
+ private:
+  bool evaluate();
+  [[nodiscard]] std::optional<std::uint64_t> operand(const Value& value, std::size_t from) const;
+  [[nodiscard]] std::optional<std::uint64_t> value_written(std::size_t write) const;
+  [[nodiscard]] bool races(std::size_t read) const;
+
+  const Setting& setting_;
+  const std::vector<Event>& events_;
+  const std::vector<std::size_t>& sources_;
+  HappensBefore order_;
+  std::vector<std::optional<std::uint64_t>> values_;
+  bool is_feasible_ = false;
+};
+
+// An operand that no read has a say in, cut to the cell's width.
+std::optional<std::uint64_t> constant_of(const Setting& setting, const Event& event);
+// What a write leaves, if no read has a say in that.
+std::optional<std::uint64_t> constant_left_by(const Setting& setting, const Event& write);
+
+}  // namespace fenceline::oracle

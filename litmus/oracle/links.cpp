@@ -1,0 +1,128 @@
+#include "litmus/oracle/links.hpp"
+
+#include <fmt/format.h>
+
+namespace fenceline::oracle {
+namespace {
+
+// The narrowest scope that includes both. Two threads of one block never meet here: a kernel's steps on cells run on
+// one thread.
+Scope scope_between(const Event& a, const Event& b) {
+  return a.side == Side::device && b.side == Side::device ? Scope::device : Scope::system;
+}
+
+bool crosses(const Event& a, const Event& b) { return (a.side == Side::host) != (b.side == Side::host); }
+
+// The access itself if it `qualifies`, else the nearest such fence of its thread, looking back or ahead.
+template <typename Qualifies>
+const Event* nearest(const Program& program, std::size_t from, bool ahead, const Qualifies& qualifies) {
+  const Event& access = program.events[from];
+  for (std::size_t i = from; i < program.events.size() && program.events[i].agent == access.agent; ahead ? ++i : --i) {
+    const Event& other = program.events[i];
+    // PTX lets another access to the same cell stand in for the fence.
+    const bool stands_in =
+        program.plan.api == Api::cuda && access.side == Side::device && other.location == access.location;
+    const bool counts = i == from || other.kind == Event::Kind::fence || stands_in;
+    if (other.thread == access.thread && counts && qualifies(other)) return &other;
+  }
+  return nullptr;
+}
+
+const Event* releaser(const Program& program, std::size_t write, Scope scope) {
+  return nearest(program, write, false, [&](const Event& event) { return event.releases() && event.scope >= scope; });
+}
+
+const Event* acquirer(const Program& program, std::size_t read, Scope scope) {
+  return nearest(program, read, true, [&](const Event& event) { return event.acquires() && event.scope >= scope; });
+}
+
+// A signal or a semaphore orders its two ends. Data moves only by what is released before it and acquired after.
+void link_signal(const Event* head, const Event* tail, std::vector<Edge>& links) {
+  if (head == nullptr || tail == nullptr) return;
+  const auto add = [&](Carry carry, RuleSet if_noncoherent) {
+    links.push_back({head->point, tail->point, carry, {Rule::signal}, if_noncoherent});
+  };
+  add(order_only, {});
+  if (head->side == Side::host) add(raising(reach::seen, reach::in_system), {Rule::noncoherent_submit});
+  if (tail->side == Side::host) add(raising(reach::in_system, reach::seen), {Rule::noncoherent_wait});
+  if (head->side == Side::host && tail->side == Side::host) add(everything, {});
+}
+
+}  // namespace
+
+std::optional<RuleSet> mutually_atomic(const Program& program, const Event& a, const Event& b) {
+  if (a.thread == b.thread || program.storage(a).is_counted()) return RuleSet{};
+  const Scope scope = scope_between(a, b);
+  if (a.order == Order::plain || b.order == Order::plain || a.scope < scope || b.scope < scope) return std::nullopt;
+  RuleSet needs = a.needs | b.needs;
+  if (crosses(a, b)) needs |= {Rule::host_device_atomics};
+  if (crosses(a, b) && a.caching == Caching::noncoherent) needs |= {Rule::noncoherent_flag};
+  return needs;
+}
+
+void link(const Program& program, std::size_t write, std::size_t read, RuleSet also, std::vector<Edge>& links) {
+  const Event& from = program.events[write];
+  const Event& to = program.events[read];
+  if (to.kind == Event::Kind::result) return;
+  // It carries nothing, but a wait cannot end by what only comes after it.
+  if (to.kind == Event::Kind::wait) links.push_back({from.point, to.point});
+  const Scope scope = scope_between(from, to);
+  const Event* head = releaser(program, write, scope);
+  const Event* tail = acquirer(program, read, scope);
+  if (program.storage(to).is_counted()) return link_signal(head, tail, links);
+  if (from.thread == to.thread) return;
+
+  const std::optional<RuleSet> atomic = mutually_atomic(program, from, to);
+  const RuleSet gate = crosses(from, to) ? RuleSet{Rule::noncoherent_flag} : RuleSet{};
+  const RuleSet drained = from.side == Side::host ? RuleSet{Rule::write_combined} : RuleSet{};
+  if (atomic && head != nullptr && tail != nullptr) {
+    const RuleSet needs = also | *atomic | head->needs | tail->needs | RuleSet{Rule::release_acquire};
+    links.push_back({head->point, tail->point, {everything.keeps & ~reach::granted}, needs, gate, drained});
+    if (head->side == Side::device) {
+      links.push_back(
+          {head->point, tail->point, raising(reach::granted, reach::seen), needs | RuleSet{Rule::cumulativity}, gate});
+    }
+  }
+
+  // A stream wait holds later work back, whether or not it acquires.
+  if (atomic && head != nullptr && to.action->op == Op::wait_value) {
+    links.push_back({head->point, to.point, {reach::ordered}, also | head->needs | RuleSet{Rule::execution_order}});
+  }
+
+  // Without a pair, the flag still shows that its command began, and so that all before that had been released.
+  const RuleSet needs = also | atomic.value_or(RuleSet{Rule::plain_flag}) | RuleSet{Rule::published_flag};
+  if (from.launch != no_point && tail != nullptr) {
+    const Reach within_reach = to.side == Side::device ? reach::in_system | reach::in_device : reach::in_system;
+    links.push_back({from.launch, tail->point, {reach::ordered, within_reach, reach::seen}, needs | tail->needs, gate});
+  }
+  // And a later packet's acquire finds what was released by the time that a kernel's poll ended.
+  if (program.plan.api == Api::hsa && to.finish != no_point) {
+    if (from.launch != no_point) links.push_back({from.launch, to.finish, order_only, needs});
+    if (head != nullptr && head->side == Side::host) {
+      links.push_back({head->point, to.finish, raising(reach::seen, reach::in_system), needs, gate});
+    }
+  }
+}
+
+std::string why_unpaired(const Program& program, std::size_t write, std::size_t read) {
+  const Event& from = program.events[write];
+  const Event& to = program.events[read];
+  if (to.kind == Event::Kind::result || from.thread == to.thread) return {};
+  const Scope scope = scope_between(from, to);
+  const auto describe = [&](const Event& event, const Event& other, bool has_half,
+                            std::string_view half) -> std::string {
+    const std::string& path = event.action->path;
+    if (event.order == Order::plain) return fmt::format("{} is not an atomic access", path);
+    if (event.scope < scope) {
+      return fmt::format("{} has {} scope, which leaves out {}", path, name_of(event.scope), other.action->path);
+    }
+    if (has_half) return {};
+    return fmt::format("{} does not {}, and its thread has no fence of {} scope that does so for it", path, half,
+                       name_of(scope));
+  };
+  const std::string writer = describe(from, to, releaser(program, write, scope) != nullptr, "release");
+  const std::string reader = describe(to, from, acquirer(program, read, scope) != nullptr, "acquire");
+  return writer.empty() || reader.empty() ? writer + reader : writer + "; " + reader;
+}
+
+}  // namespace fenceline::oracle

@@ -1,0 +1,22 @@
+// What follows when a read of a cell returns a certain write's value.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "litmus/oracle/program.hpp"
+
+namespace fenceline::oracle {
+
+// The rules under which two accesses to a cell are atomic with respect to each other; nothing if they never are.
+std::optional<RuleSet> mutually_atomic(const Program& program, const Event& a, const Event& b);
+
+// Adds the edges for a read that observes the write, directly or at the head of a run of read-modify-writes. `also` is
+// what that run needs.
+void link(const Program& program, std::size_t write, std::size_t read, RuleSet also, std::vector<Edge>& links);
+
+// What keeps the two from being a release and its acquire. Empty if nothing in the steps themselves does.
+std::string why_unpaired(const Program& program, std::size_t write, std::size_t read);
+
+}  // namespace fenceline::oracle

@@ -1,0 +1,73 @@
+// Happens-before: what a program's edges, and one execution's links, make of every pair of events.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "litmus/oracle/program.hpp"
+
+namespace fenceline::oracle {
+
+class BitMatrix {
+ public:
+  explicit BitMatrix(std::size_t size = 0) : width_((size + 63) / 64), words_(size * width_) {}
+
+  [[nodiscard]] bool at(std::size_t row, std::size_t column) const {
+    return ((words_[row * width_ + column / 64] >> (column % 64)) & 1U) != 0;
+  }
+  void set(std::size_t row, std::size_t column) { word(row, column / 64) |= std::uint64_t{1} << (column % 64); }
+  std::uint64_t& word(std::size_t row, std::size_t index) { return words_[row * width_ + index]; }
+  void merge_row(std::size_t into, std::size_t from) {
+    for (std::size_t i = 0; i < width_; ++i) word(into, i) |= word(from, i);
+  }
+
+ private:
+  std::size_t width_;
+  std::vector<std::uint64_t> words_;
+};
+
+class HappensBefore {
+ public:
+  HappensBefore(const Program& program, std::vector<Edge> links, RuleSet in_force, Effort& effort);
+  HappensBefore(const HappensBefore&) = delete;
+  HappensBefore& operator=(const HappensBefore&) = delete;
+
+  // If so, no such execution exists, and nothing else here means anything.
+  [[nodiscard]] bool is_cyclic() const { return is_cyclic_; }
+
+  // Enough to keep a write from a read that came first.
+  [[nodiscard]] bool ordered(std::size_t first, std::size_t second) const {
+    return first != second && ordered_.at(second, first);
+  }
+  // Enough for a read to find a write, or a write to replace one.
+  [[nodiscard]] bool visible(std::size_t first, std::size_t second) const {
+    return first != second && visible_.at(second, first);
+  }
+
+  // Those in force, each after all that lead to its start.
+  [[nodiscard]] std::span<const Edge* const> edges() const { return sorted_; }
+
+ private:
+  bool sort(const std::vector<const Edge*>& edges);
+  void propagate(std::size_t word);
+
+  const Program& program_;
+  std::vector<Edge> links_;
+  RuleSet in_force_;
+  std::vector<const Edge*> sorted_;
+  bool is_cyclic_ = false;
+  BitMatrix ordered_;
+  BitMatrix visible_;
+};
+
+// Whether the edge's filter lets the event through.
+bool carries(const Edge& edge, const Program& program, std::size_t event);
+
+// What the edge needs besides, to carry more than the order of this event.
+RuleSet needs_for(const Edge& edge, const Event& event);
+
+// The facts that make an earlier access visible to this one.
+Reach visible_to(const Program& program, const Event& event);
+
+}  // namespace fenceline::oracle

@@ -1,0 +1,149 @@
+#include "litmus/oracle/reasons.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "litmus/oracle/links.hpp"
+#include "litmus/text.hpp"
+
+namespace fenceline::oracle {
+namespace {
+
+// Beyond these, a longer explanation only repeats itself.
+constexpr std::size_t most_edges_followed = 400'000;
+constexpr std::size_t most_unpaired = 3;
+
+// The best way found so far to a point with one fact.
+struct Way {
+  std::size_t cost = no_index;
+  std::size_t before = no_index;
+  const Edge* edge = nullptr;
+  RuleSet needs;
+};
+
+std::size_t state_of(Point point, unsigned fact) { return std::size_t{point} * reach::count + fact; }
+bool has(Reach facts, unsigned fact) { return ((facts >> fact) & 1U) != 0; }
+
+std::string steps_text(const Action* from, const Action* to) {
+  if (from == nullptr) from = to;
+  if (to == nullptr || to == from) return from == nullptr ? "" : from->path;
+  return fmt::format("{} -> {}", from->path, to->path);
+}
+
+}  // namespace
+
+void Reasons::add(Reason::Kind kind, std::string text) {
+  Reason reason{kind, std::move(text)};
+  if (std::ranges::count(list_, reason) == 0) list_.push_back(std::move(reason));
+}
+
+void Reasons::cite(RuleSet rules, const std::string& steps) {
+  if (cited_.covers(rules)) return;
+  for (const auto& [rule, clause] : rules_.clauses) {
+    if (!rules.has(rule) || cited_.has(rule)) continue;
+    list_.push_back({Reason::Kind::rule, clause.says, rule, clause.standing, steps, clause.note, clause.cited()});
+  }
+  cited_ |= rules;
+}
+
+std::size_t Reasons::cost_of(RuleSet needs) const {
+  std::size_t cost = 0;
+  if (needs == RuleSet{}) return cost;
+  for (const auto& [rule, clause] : rules_.clauses) {
+    if (needs.has(rule)) cost += std::size_t{1} << (20U * static_cast<unsigned>(clause.standing));
+  }
+  return cost;
+}
+
+void Reasons::follow(const Execution& execution, const Premise& premise) {
+  const Program& program = execution.setting().program;
+  const Event& first = program.events[premise.first];
+  const Event& second = program.events[premise.second];
+  std::vector<Way> ways(program.steps.size() * reach::count);
+  ways[state_of(first.point, 0)].cost = ways[state_of(first.point, reach::count - 1)].cost = 0;
+
+  for (const Edge* edge : execution.order().edges()) {
+    if (!carries(*edge, program, premise.first)) continue;
+    for (unsigned from = 0; from < reach::count; ++from) {
+      const std::size_t so_far = ways[state_of(edge->from, from)].cost;
+      for (unsigned to = 0; so_far != no_index && to < reach::count; ++to) {
+        const bool kept = from == to && has(edge->carry.keeps, to);
+        if (!kept && !(has(edge->carry.from, from) && has(edge->carry.to, to))) continue;
+        const RuleSet needs = kept && to == 0 ? edge->needs : edge->needs | needs_for(*edge, first);
+        if (!execution.setting().in_force.covers(needs)) continue;
+        const std::size_t cost = so_far + cost_of(needs);
+        Way& way = ways[state_of(edge->to, to)];
+        if (cost < way.cost) way = {cost, state_of(edge->from, from), edge, needs};
+      }
+    }
+  }
+
+  const Reach enough = visible_to(program, second) | (premise.only_ordered ? reach::ordered : 0);
+  const Way* best = nullptr;
+  for (unsigned fact = 0; fact < reach::count; ++fact) {
+    const Way& way = ways[state_of(second.point, fact)];
+    if (has(enough, fact) && (best == nullptr || way.cost < best->cost)) best = &way;
+  }
+  std::vector<const Way*> path;
+  for (const Way* way = best; way->edge != nullptr; way = &ways[way->before]) path.push_back(way);
+  const Action* from = first.action;
+  for (const Way* way : std::views::reverse(path)) {
+    if (program.steps[way->edge->from] != nullptr) from = program.steps[way->edge->from];
+    if (!cited_.covers(way->needs)) cite(way->needs, steps_text(from, program.steps[way->edge->to]));
+  }
+}
+
+void Reasons::argue(const Execution& execution, const Argument& argument) {
+  // Copies are traced from the check backwards; a reader wants them in the order in which they run.
+  for (const Premise& premise : std::views::reverse(argument.premises)) {
+    if (edges_followed_ > most_edges_followed) break;
+    edges_followed_ += execution.order().edges().size();
+    follow(execution, premise);
+  }
+  cite(argument.rules);
+}
+
+void Reasons::describe(const Execution& execution, const Flaw& flaw) {
+  const Program& program = execution.setting().program;
+  const HappensBefore& order = execution.order();
+  const auto path = [&](std::size_t event) -> const std::string& { return program.events[event].action->path; };
+  const std::string payload = in_quotes(program.storage(program.events[flaw.read]).name);
+  const std::string reader = flaw.read == flaw.check
+                                 ? path(flaw.read)
+                                 : fmt::format("{}, a copy on the way to {},", path(flaw.read), path(flaw.check));
+  const auto lack = [&](std::size_t first, std::size_t second) {
+    return order.ordered(first, second) ? "that write runs first, but no promise makes it visible there"
+                                        : "no chain of promises leads from the one to the other";
+  };
+  std::string text;
+  if (flaw.write == no_index) {
+    text = fmt::format("{} reads {} before anything writes what is expected", reader, payload);
+  } else if (flaw.kind == Flaw::Kind::stale) {
+    text = fmt::format("{} may miss what {} writes to {}: {}", reader, path(flaw.write), payload,
+                       lack(flaw.write, flaw.read));
+  } else if (flaw.kind == Flaw::Kind::race) {
+    text = fmt::format("{} depends on a data race on {} with {}, which writes the same words again", reader, payload,
+                       path(flaw.write));
+  } else if (flaw.rival != no_index && order.ordered(flaw.write, flaw.read)) {
+    text = fmt::format("{} may find what {} writes to {}, which {} need not replace: {}", reader, path(flaw.write),
+                       payload, path(flaw.rival), lack(flaw.write, flaw.rival));
+  } else {
+    text = fmt::format("{} may find what {} writes to {}: no promise puts the read first", reader, path(flaw.write),
+                       payload);
+  }
+  add(Reason::Kind::gap, std::move(text));
+}
+
+void Reasons::describe_unpaired(const Execution& execution) {
+  const Program& program = execution.setting().program;
+  const std::size_t known = list_.size();
+  for (std::size_t read = 0; read < program.events.size() && list_.size() < known + most_unpaired; ++read) {
+    const std::size_t write = execution.source(read);
+    if (write == open_choice || write == initial_value || execution.order().visible(write, read)) continue;
+    if (std::string why = why_unpaired(program, write, read); !why.empty()) add(Reason::Kind::gap, std::move(why));
+  }
+}
+
+}  // namespace fenceline::oracle

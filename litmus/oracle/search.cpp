@@ -1,0 +1,164 @@
+#include "litmus/oracle/search.hpp"
+
+#include <algorithm>
+
+#include "litmus/oracle/links.hpp"
+
+namespace fenceline::oracle {
+namespace {
+
+// The writes that a read could return, as far as values and the program's own order tell.
+std::vector<std::size_t> candidates_of(const Setting& setting, const HappensBefore& order, std::size_t read) {
+  const Program& program = setting.program;
+  const Event& event = program.events[read];
+  const std::vector<std::size_t>& writers = program.writers[event.location];
+  setting.effort.spend(writers.size() * 16);
+  // For a read that `exists` names, the search is to find what replaced a write, since that is the explanation.
+  const bool drops_replaced = setting.in_force.has(Rule::coherence) && std::ranges::count(program.observed, read) == 0;
+  std::size_t latest = no_index;
+  for (const std::size_t write : writers) {
+    const bool always_writes = program.events[write].action->rmw != RmwKind::cas;
+    const bool is_visible = order.visible(write, read) || event.kind == Event::Kind::result;
+    if (drops_replaced && always_writes && is_visible) latest = write;
+  }
+  std::vector<std::size_t> candidates;
+  if (latest == no_index && may_end(setting, event, setting.cells[event.location])) candidates.push_back(initial_value);
+  for (const std::size_t write : writers) {
+    if (write == read || order.ordered(read, write) || (latest != no_index && order.visible(write, latest))) continue;
+    if (may_end(setting, event, constant_left_by(setting, program.events[write]))) candidates.push_back(write);
+  }
+  return candidates;
+}
+
+class Search {
+ public:
+  Search(const Setting& setting, Visitor& visitor)
+      : setting_(setting), visitor_(visitor), sources_(setting.program.events.size(), open_choice) {}
+
+  void run() {
+    const Program& program = setting_.program;
+    const HappensBefore unlinked(program, {}, setting_.in_force, setting_.effort);
+    if (unlinked.is_cyclic()) return;
+    std::vector<std::size_t> reads_so_far(program.plan.phases.front().actors.size());
+    for (std::size_t read = 0; read < program.events.size(); ++read) {
+      const Event& event = program.events[read];
+      if (!event.reads() || !program.on_cell(event)) continue;
+      std::vector<std::size_t> candidates = candidates_of(setting_, unlinked, read);
+      if (candidates.size() == 1) {
+        sources_[read] = candidates.front();
+      } else {
+        const std::size_t rank = event.agent == no_index ? no_index : reads_so_far[event.agent]++;
+        choices_.push_back({rank, read, std::move(candidates)});
+      }
+    }
+    // The agents advance together, so that a wrong choice in a handshake shows at once.
+    std::ranges::sort(choices_, {}, [](const Choice& choice) { return std::pair(choice.rank, choice.read); });
+    choose(0);
+  }
+
+ private:
+  struct Choice {
+    std::size_t rank = 0;
+    std::size_t read = 0;
+    std::vector<std::size_t> candidates;
+  };
+
+  Visitor::Next examine(bool is_complete) {
+    const Execution execution(setting_, sources_);
+    if (!execution.is_feasible()) return Visitor::Next::skip;
+    Argument why;
+    if (execution.is_coherent(why)) return visitor_.visit(execution, is_complete);
+    visitor_.incoherent(execution, std::move(why));
+    return Visitor::Next::skip;
+  }
+
+  // Returns whether to stop.
+  bool choose(std::size_t next) {
+    const Visitor::Next verdict = examine(next == choices_.size());
+    if (verdict != Visitor::Next::go_on || next == choices_.size()) return verdict == Visitor::Next::stop;
+    for (const std::size_t write : choices_[next].candidates) {
+      sources_[choices_[next].read] = write;
+      if (choose(next + 1)) return true;
+    }
+    sources_[choices_[next].read] = open_choice;
+    return false;
+  }
+
+  const Setting& setting_;
+  Visitor& visitor_;
+  std::vector<std::size_t> sources_;
+  std::vector<Choice> choices_;
+};
+
+// Whether observing `later` gives all that observing `first` does.
+bool gives_no_less(const Setting& setting, const HappensBefore& order, std::size_t first, std::size_t later) {
+  const Program& program = setting.program;
+  const Event& a = program.events[first];
+  const Event& b = program.events[later];
+  if (a.side != b.side || a.order != b.order || a.scope != b.scope || a.needs != b.needs) return false;
+  if (program.storage(a).is_counted() || a.thread == b.thread) return order.ordered(first, later);
+  // Only on a stream does one kernel inherit all that another has seen.
+  const bool on_stream = program.plan.api == Api::cuda || program.plan.api == Api::hip;
+  return on_stream && a.side == Side::device && a.releases() && order.visible(first, later);
+}
+
+// The additions without which the counter stays short. The wait reads one that is no earlier, in their release
+// sequence.
+void link_counter(const Setting& setting, std::size_t wait, std::vector<Edge>& links) {
+  const Program& program = setting.program;
+  const Event& event = program.events[wait];
+  const std::vector<std::size_t>& adds = program.writers[event.location];
+  const std::optional<std::uint64_t> wanted = constant_of(setting, event);
+  if (!wanted || event.action->compare > Compare::eq || program.plan.reuse.memory) return;
+  setting.effort.spend(adds.size() * adds.size() * 8);
+  RuleSet needs{Rule::release_sequence};
+  const auto amount = [&](std::size_t add) {
+    return program.events[add].action->value.number * program.events[add].times;
+  };
+  std::uint64_t total = setting.cells[event.location];
+  for (const std::size_t add : adds) {
+    total += amount(add);
+    const auto is_atomic_with = [&](const Event& other) {
+      const std::optional<RuleSet> atomic = mutually_atomic(program, program.events[add], other);
+      needs |= atomic.value_or(RuleSet{});
+      return atomic.has_value();
+    };
+    if (!is_atomic_with(event) ||
+        !std::ranges::all_of(adds, [&](std::size_t i) { return is_atomic_with(program.events[i]); }))
+      return;
+  }
+  for (const std::size_t add : adds) {
+    if (total >= *wanted && total - amount(add) < *wanted) link(program, add, wait, needs, links);
+  }
+}
+
+}  // namespace
+
+bool may_end(const Setting& setting, const Event& wait, std::optional<std::uint64_t> value) {
+  if (wait.kind != Event::Kind::wait || !value) return true;
+  const std::optional<std::uint64_t> wanted = constant_of(setting, wait);
+  return !wanted || satisfies(*value, wait.action->compare, *wanted, wait.action->bytes);
+}
+
+void explore(const Setting& setting, Visitor& visitor) { Search(setting, visitor).run(); }
+
+std::vector<Edge> certain_links(const Setting& setting, const HappensBefore& unlinked) {
+  const Program& program = setting.program;
+  std::vector<Edge> links;
+  for (std::size_t wait = 0; wait < program.events.size(); ++wait) {
+    if (program.events[wait].kind != Event::Kind::wait) continue;
+    const std::vector<std::size_t> candidates = candidates_of(setting, unlinked, wait);
+    if (candidates.empty() || candidates.front() == initial_value) continue;
+    const auto is_covered = [&](std::size_t later) {
+      return gives_no_less(setting, unlinked, candidates.front(), later);
+    };
+    if (candidates.size() > 1 && is_counter(program, program.events[wait].location)) {
+      link_counter(setting, wait, links);
+    } else if (std::all_of(candidates.begin() + 1, candidates.end(), is_covered)) {
+      link(program, candidates.front(), wait, {}, links);
+    }
+  }
+  return links;
+}
+
+}  // namespace fenceline::oracle
