@@ -1,6 +1,7 @@
 fenceline_library(campaign
   SOURCES
     campaign.cpp
+    control_runs.cpp
     discovery.cpp
     runner.cpp
     selection.cpp

@@ -8,6 +8,7 @@
 #include <random>
 #include <tuple>
 
+#include "campaign/control_runs.hpp"
 #include "campaign/time_budget.hpp"
 #include "litmus/plan.hpp"
 #include "litmus/sha256.hpp"
@@ -19,26 +20,40 @@ namespace {
 // A device that will not open this often in a row is not tried again.
 constexpr int most_failed_starts = 3;
 
-Contract contract_of(const Case& source, Api api) {
-  const auto expected = source.expected.find(api);
-  return expected == source.expected.end() ? Contract::unknown : expected->second;
-}
+// A case, with all that is known before a runner is asked. Its status is `unsupported` if none need be.
+struct Turn {
+  const Case* source = nullptr;
+  Result result;
+  std::vector<Control> controls;
+  std::size_t index = 0;  // in the report, once the result has moved there
+};
 
-// A result with all that is known before a runner is asked. Its status is `unsupported` if none need be.
-Result prepare(const Case& source, const Target& target, std::uint64_t run_seed) {
-  Result result{.case_name = source.name,
-                .case_sha256 = case_sha256(source),
-                .test = source.test,
-                .params = source.params,
-                .target = target.id,
-                .contract = contract_of(source, target.api)};
+Turn prepare(const Case& source, const Target& target, std::uint64_t run_seed, const CampaignOptions& options) {
+  Turn turn{&source,
+            {.case_name = source.name,
+             .case_sha256 = case_sha256(source),
+             .test = source.test,
+             .params = source.params,
+             .target = target.id}};
+  Result& result = turn.result;
   result.settings.seed = case_seed(run_seed, result.case_sha256);
   try {
-    result.lowering = describe_lowering(lower(source, target.api));
+    const Plan plan = lower(source, target.api);
+    const Rulebook& rules = rulebook_for(target.api, options.proposals);
+    result.lowering = describe_lowering(plan);
+    result.judgement = judge_case(source, plan, rules);
+    if (options.controls && result.judgement.contract == Contract::forbidden) {
+      turn.controls = derive_controls(source, plan, rules);
+    }
   } catch (const Unsupported& unsupported) {
     result.observation = {.status = Status::unsupported, .reason = unsupported.what()};
   }
-  return result;
+  return turn;
+}
+
+bool wants_control(const Result& result) {
+  return result.judgement.contract == Contract::forbidden && result.observation.status == Status::ran &&
+         result.verdict() == Verdict::not_seen;
 }
 
 // A library that was replaced on disk between two processes is listed with both its hashes.
@@ -59,33 +74,39 @@ class TargetRun {
 
   // Whether every case had its turn.
   bool run(const std::vector<Source>& sources) {
-    std::vector<std::pair<const Case*, Result>> cases;
+    std::vector<Turn> turns;
+    std::size_t controlled = 0;
     for (const Source& source : sources) {
       for (const Case& each : source.test.cases) {
         if (interrupted()) return false;
-        cases.emplace_back(&each, prepare(each, target_, report_.seed));
-        if (cases.back().second.observation.status != Status::unsupported) ++cases_left_;
+        const Turn& turn = turns.emplace_back(prepare(each, target_, report_.seed, options_));
+        if (turn.result.observation.status != Status::unsupported) ++cases_left_;
+        if (!turn.controls.empty()) ++controlled;
       }
     }
+    time_.reserve_for_controls(controlled, cases_left_);
 
-    observer_.target_begins(target_, cases.size());
+    observer_.target_begins(target_, turns.size());
     bool complete = true;
-    for (auto& [source, result] : cases) {
+    for (Turn& turn : turns) {
       if (interrupted()) return false;
+      Result& result = turn.result;
       if (result.observation.status != Status::unsupported) {
-        run_case(*source, result);
+        run_case(*turn.source, result);
         --cases_left_;
       }
       if (result.observation.status == Status::interrupted) complete = false;
+      if (wants_control(result)) result.no_control = why_no_control(turn);
+      turn.index = report_.results.size();
       observer_.case_ends(report_.results.emplace_back(std::move(result)));
     }
-    return complete;
+    run_controls(std::move(turns));
+    return complete && !interrupted();
   }
 
  private:
   void run_case(const Case& source, Result& result) {
-    const auto announce = [&] { observer_.case_runs(report_, source.name); };
-    announce();
+    observer_.case_runs(report_, source.name);
     // Starting the runner comes out of the target's time, and not out of one case's share.
     if (next_budget(result.settings.seed) && !ensure_runner()) {
       result.observation = failed_start_;
@@ -100,13 +121,52 @@ class TargetRun {
     result.settings.rounds = budget->rounds;
     result.settings.depth = budget->depth;
     if (!budget->rounds) result.settings.seconds = budget->seconds;
+    result.observation = observe(source, *budget, source.name);
+  }
 
+  Observation observe(const Case& source, const Budget& budget, const std::string& title) {
     const Clock::time_point start = Clock::now();
-    protocol::Finished finished = runner_->run(source, *budget, announce);
-    result.observation = std::move(finished.observation);
+    protocol::Finished finished = runner_->run(source, budget, [&] { observer_.case_runs(report_, title); });
     add_libraries(target_.info.libraries, finished.new_libraries);
-    if (result.observation.status == Status::timeout) {
-      time_.refund(std::max<Seconds>(Clock::now() - start - Seconds(budget->seconds), Seconds(0)));
+    if (finished.observation.status == Status::timeout) {
+      time_.refund(std::max<Seconds>(Clock::now() - start - Seconds(budget.seconds), Seconds(0)));
+    }
+    return std::move(finished.observation);
+  }
+
+  // It stands until a control has run.
+  [[nodiscard]] std::string why_no_control(const Turn& turn) const {
+    if (!options_.controls) return "controls were turned off";
+    return turn.controls.empty() ? "no safe weakening of one step allows the outcome" : "its turn did not come in time";
+  }
+
+  // After all the cases, since one of them may be another's control.
+  void run_controls(std::vector<Turn> turns) {
+    const Seconds since = Clock::now() - began_;
+    const auto share = [&](std::size_t cases) { return time_.control_share(Clock::now() - began_, since, cases); };
+    ControlRuns runs(
+        [&](const Case& source, const Budget& budget) -> std::optional<Observation> {
+          if (interrupted() || (!budget.rounds && !share(1))) return std::nullopt;
+          const std::string title = "control of " + source.name;
+          observer_.case_runs(report_, title);
+          return ensure_runner() ? observe(source, budget, title) : failed_start_;
+        },
+        report_.seed);
+    for (const Turn& turn : turns) runs.remember(report_.results[turn.index]);
+
+    // Those that need only a replay go first, and the rest by their seeds, so that no suite is always the last.
+    std::vector<std::tuple<bool, std::uint64_t, const Turn*>> order;
+    for (const Turn& turn : turns) {
+      const Result& result = report_.results[turn.index];
+      if (turn.controls.empty() || !wants_control(result)) continue;
+      order.emplace_back(!runs.has_hit_already(turn.controls), result.settings.seed, &turn);
+    }
+    std::ranges::sort(order);
+    std::size_t left = order.size();
+    for (const auto& [must_search, seed, turn] : order) {
+      Budget budget{.rounds = options_.rounds, .depth = options_.depth, .seed = seed};
+      if (!budget.rounds) budget.seconds = share(left--).value_or(Seconds(0)).count();
+      runs.run(*turn->source, turn->controls, budget, report_.results[turn->index]);
     }
   }
 
@@ -164,6 +224,7 @@ Report run_campaign(const std::vector<Source>& sources, const Discovery& discove
                 .seed = options.seed.value_or(entropy()),
                 .missing = discovery.missing};
   for (const Source& source : sources) report.tests.push_back(source.test.json);
+  for (const Rulebook& rules : options.proposals) report.contracts.push_back(rules.proposal);
   for (const FoundTarget& found : discovery.found) report.targets.push_back(found.target);
 
   bool complete = !interrupted();

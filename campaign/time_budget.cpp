@@ -9,6 +9,9 @@ constexpr Seconds default_total{50};
 constexpr Seconds default_longest_case{5};
 constexpr Seconds shortest_case{0.001};
 constexpr Seconds least_grace{7};
+constexpr double most_for_controls = 1.0 / 3;
+// With less, a control would do nothing but start; it is better that fewer cases have one.
+constexpr Seconds shortest_controls{0.06};
 
 }  // namespace
 
@@ -18,7 +21,19 @@ TimeBudget::TimeBudget(std::optional<Seconds> total)
 std::optional<Seconds> TimeBudget::share(Seconds elapsed, std::size_t cases_left) const {
   const Seconds left = total_ + refunded_ - elapsed;
   if (-left > std::max(least_grace, total_ / 10)) return std::nullopt;
-  return std::max(shortest_case, std::min(left / static_cast<double>(cases_left), longest_case_));
+  return std::max(shortest_case, std::min((left - reserved_) / static_cast<double>(cases_left), longest_case_));
+}
+
+void TimeBudget::reserve_for_controls(std::size_t controlled, std::size_t cases) {
+  if (controlled == 0) return;
+  reserved_ =
+      total_ * std::min(most_for_controls, static_cast<double>(controlled) / static_cast<double>(controlled + cases));
+}
+
+std::optional<Seconds> TimeBudget::control_share(Seconds elapsed, Seconds since, std::size_t cases_left) const {
+  const Seconds left = std::min(total_ + refunded_, since + total_ * most_for_controls) - elapsed;
+  if (left <= Seconds(0)) return std::nullopt;
+  return std::min({std::max(shortest_controls, left / static_cast<double>(cases_left)), longest_case_ / 2, left});
 }
 
 }  // namespace fenceline

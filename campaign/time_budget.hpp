@@ -17,6 +17,12 @@ class TimeBudget {
   // once the budget is overdrawn by more than a grace, which lets a short run of many cases give each its turn.
   [[nodiscard]] std::optional<Seconds> share(Seconds elapsed, std::size_t cases_left) const;
 
+  // Keeps time back for the controls of some of the cases: as much as each of those gets, and a third at most.
+  void reserve_for_controls(std::size_t controlled, std::size_t cases);
+
+  // The same for one case's controls, which began at `since`. They get no grace, and no more than a third in all.
+  [[nodiscard]] std::optional<Seconds> control_share(Seconds elapsed, Seconds since, std::size_t cases_left) const;
+
   // Waiting out a hang must cost one case, not the time of all those after it.
   void refund(Seconds lost) { refunded_ += lost; }
 
@@ -24,6 +30,7 @@ class TimeBudget {
   Seconds total_;
   Seconds longest_case_;
   Seconds refunded_{0};
+  Seconds reserved_{0};
 };
 
 }  // namespace fenceline

@@ -13,6 +13,7 @@ fenceline_program(fenceline
     check.cpp
     devices.cpp
     emit.cpp
+    explain.cpp
     main.cpp
     messages.cpp
     run.cpp

@@ -33,9 +33,18 @@ struct RunArguments {
   std::vector<std::string> paths;
   Selection selection;
   std::vector<TargetChoice> on;
+  std::vector<std::string> contracts;
   CampaignOptions campaign;
   bool strict = false;
   std::string output = "fenceline-report.json";
+};
+
+struct ExplainArguments {
+  std::vector<std::string> paths;
+  Selection selection;
+  std::vector<TargetChoice> on;
+  std::vector<std::string> contracts;
+  bool json = false;
 };
 
 struct EmitArguments {
@@ -49,6 +58,10 @@ struct EmitArguments {
 Exit devices(const DevicesArguments& arguments);
 Exit check(const CheckArguments& arguments);
 Exit run(const RunArguments& arguments);
+Exit explain(const ExplainArguments& arguments);
 Exit emit(const EmitArguments& arguments);
+
+// The files of --contract.
+std::vector<Rulebook> load_proposals(const std::vector<std::string>& files);
 
 }  // namespace fenceline::cli

@@ -50,6 +50,11 @@ void add_targets(CLI::App& command, std::vector<TargetChoice>& on, const char* h
   })->delimiter(',');
 }
 
+void add_contracts(CLI::App& command, std::vector<std::string>& files) {
+  add_repeatable(command, "--contract", "FILE", "Judge by a proposed contract in place of an API's built-in one",
+                 [&](const std::string& text) { files.push_back(text); });
+}
+
 void add_runner_options(CLI::App& command, RunnerOptions& runner) {
   add_value(command, "--hang-limit", "DURATION", "Take a runner that is silent this long to have hung (30s)",
             [&](const std::string& text) { runner.hang_limit = parse_duration("--hang-limit", text); });
@@ -87,10 +92,24 @@ CLI::App* add_run(CLI::App& app, RunArguments& arguments) {
   });
   add_value(command, "--seed", "N", "For the harness's choices (random)",
             [&](const std::string& text) { campaign.seed = parse_count("--seed", text, 0); });
+  add_contracts(command, arguments.contracts);
+  command.add_flag_callback(
+      "--no-controls", [&] { campaign.controls = false; }, "Run no weakened controls, and so call no case clean");
   command.add_flag("--strict", arguments.strict, "Let a contract gap count as a violation");
   command.add_option("-o,--output", arguments.output, "The report; - is standard output (fenceline-report.json)")
       ->type_name("FILE");
   add_runner_options(command, campaign.runner);
+  return &command;
+}
+
+CLI::App* add_explain(CLI::App& app, ExplainArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("explain", "Say whether each API allows a case's outcome, and why; needs no device");
+  add_paths(command, arguments.paths)->required();
+  add_targets(command, arguments.on, "Judge only for these APIs, as in cuda,vulkan");
+  add_selection(command, arguments.selection);
+  add_contracts(command, arguments.contracts);
+  command.add_flag("--json", arguments.json, "Print JSON");
   return &command;
 }
 
@@ -114,11 +133,13 @@ Exit dispatch(int argc, char** argv) {
   DevicesArguments for_devices;
   CheckArguments for_check;
   RunArguments for_run{.program = argc > 0 ? argv[0] : "fenceline", .campaign = {.tool = tool}};
+  ExplainArguments for_explain;
   EmitArguments for_emit;
   const std::vector<std::pair<const CLI::App*, std::function<Exit()>>> commands = {
       {add_devices(app, for_devices), [&] { return devices(for_devices); }},
       {add_check(app, for_check), [&] { return check(for_check); }},
       {add_run(app, for_run), [&] { return run(for_run); }},
+      {add_explain(app, for_explain), [&] { return explain(for_explain); }},
       {add_emit(app, for_emit), [&] { return emit(for_emit); }},
   };
 

@@ -30,14 +30,17 @@ class LiveOutput : public CampaignObserver {
   ProgressView progress_;
 };
 
-ReportFile open_report(const std::string& path, const std::vector<Source>& sources) {
+ReportFile open_report(const RunArguments& arguments, const std::vector<Source>& sources) {
+  const std::string& path = arguments.output;
   if (path.empty()) throw InputError("-o: the path is empty");
-  for (const Source& source : sources) {
+  const auto refuse_if_is = [&](const std::filesystem::path& input, std::string_view what) {
     std::error_code absent;
-    if (std::filesystem::equivalent(path, source.file, absent)) {
-      throw InputError(fmt::format("cannot write the report to {}: it is one of the tests", path));
+    if (std::filesystem::equivalent(path, input, absent)) {
+      throw InputError(fmt::format("cannot write the report to {}: it is one of the {}", path, what));
     }
-  }
+  };
+  for (const Source& source : sources) refuse_if_is(source.file, "tests");
+  for (const std::string& contract : arguments.contracts) refuse_if_is(contract, "contracts");
   try {
     return ReportFile(path);
   } catch (const std::system_error& error) {
@@ -80,6 +83,7 @@ void show_summary(const Report& report, const std::vector<Source>& sources, cons
   for (const Source& source : sources) {
     if (!source.file.empty()) options.test_files[source.test.name] = from_here(source.file);
   }
+  for (const std::string& contract : arguments.contracts) options.contract_files.push_back(from_here(contract));
   print(stream, summarise(report, options));
   if (!saved.problem.empty()) say_error(saved.problem);
   print(stream, fmt::format("Report: {}\n", saved.where.empty() ? "standard output" : printable(saved.where)));
@@ -89,7 +93,9 @@ void show_summary(const Report& report, const std::vector<Source>& sources, cons
 
 Exit run(const RunArguments& arguments) {
   std::vector<Source> sources = load_sources(arguments.paths);
-  ReportFile file = open_report(arguments.output, sources);
+  CampaignOptions campaign = arguments.campaign;
+  campaign.proposals = load_proposals(arguments.contracts);
+  ReportFile file = open_report(arguments, sources);
   select_cases(sources, arguments.selection);
   if (sources.empty()) return say_nothing_matched();
   for (const std::string& test : drop_unnamed_timeouts(sources, arguments.selection)) {
@@ -101,7 +107,7 @@ Exit run(const RunArguments& arguments) {
   const Discovery discovery = discover(arguments.on, arguments.campaign.runner);
   if (!interrupted() && !has_targets(discovery)) return Exit::not_tested;
 
-  const Report report = run_showing_progress(sources, discovery, arguments.campaign, file);
+  const Report report = run_showing_progress(sources, discovery, campaign, file);
   const ReportFile::Saved saved = file.save(report);
   show_summary(report, sources, arguments, saved);
 

@@ -1,5 +1,7 @@
 fenceline_library(reports
   SOURCES
+    evidence.cpp
+    explanation.cpp
     findings.cpp
     progress_view.cpp
     report.cpp

@@ -28,8 +28,18 @@ Verdict judge(Contract contract, const Counts& counts) {
   return Verdict::observed;
 }
 
+Verdict Result::verdict() const {
+  const Verdict alone = judge(judgement.contract, observation.counts);
+  const bool is_controlled = control && control->hit_at && control->case_there.live > 0;
+  const bool is_clean = alone == Verdict::not_seen && judgement.contract == Contract::forbidden &&
+                        observation.status == Status::ran && is_controlled;
+  return is_clean ? Verdict::clean : alone;
+}
+
 bool has_failures(const Report& report) {
-  const auto failed = [](const Result& result) { return is_failure(result.observation.status); };
+  const auto failed = [](const Result& result) {
+    return is_failure(result.observation.status) || result.control_failed();
+  };
   return std::ranges::any_of(report.results, failed) || std::ranges::any_of(report.missing, &MissingTarget::failed);
 }
 

@@ -10,6 +10,7 @@
 
 #include "litmus/case.hpp"
 #include "litmus/observation.hpp"
+#include "litmus/oracle/judgement.hpp"
 #include "litmus/target.hpp"
 
 namespace fenceline {
@@ -37,6 +38,20 @@ struct Settings {
   std::optional<std::uint32_t> depth;
 };
 
+// A weakened form of a case, and what became of it.
+struct ControlResult {
+  std::string change;
+  std::string case_sha256;
+  std::string same_as;  // the case of this run whose counts these are, if any
+  Contract contract = Contract::unknown;
+  Status status = Status::ran;
+  std::string reason;
+  Counts counts;
+  std::optional<Trial> hit_at;     // the settings at which it hit most
+  Counts case_there;               // the case's own counts at those
+  std::vector<std::string> tried;  // the changes so far, this one among them
+};
+
 // One case on one target.
 struct Result {
   std::string case_name;
@@ -44,12 +59,15 @@ struct Result {
   std::string test;
   std::map<std::string, Parameter> params;
   std::string target;
-  Contract contract = Contract::unknown;
+  Judgement judgement;  // empty if the API cannot express the case
   std::vector<std::string> lowering;
   Settings settings;
   Observation observation;
+  std::optional<ControlResult> control;  // the one that hit, or else the last that was tried
+  std::string no_control;                // why a forbidden case without hits has none
 
-  [[nodiscard]] Verdict verdict() const { return judge(contract, observation.counts); }
+  [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] bool control_failed() const { return control && is_failure(control->status); }
 };
 
 struct Target {
@@ -77,7 +95,8 @@ struct Report {
   std::string started;    // UTC, as in RFC 3339
   bool complete = false;  // every selected case had its turn on every target
   std::uint64_t seed = 0;
-  std::vector<std::string> tests;  // each is a Test::json
+  std::vector<std::string> tests;      // each is a Test::json
+  std::vector<std::string> contracts;  // each is a Rulebook::proposal
   std::vector<Target> targets;
   std::vector<MissingTarget> missing;
   std::vector<Result> results;

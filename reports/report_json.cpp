@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "litmus/observation_json.hpp"
+#include "reports/evidence.hpp"
 
 namespace fenceline {
 namespace {
@@ -47,6 +48,27 @@ ordered_json json_of(const std::map<std::string, Parameter>& params) {
   return json;
 }
 
+ordered_json json_of(const Counts& counts) {
+  ordered_json json = Trial{.counts = counts};
+  json.erase("depth");
+  json.erase("knobs");
+  return json;
+}
+
+ordered_json json_of(const ControlResult& control) {
+  ordered_json json = {{"change", control.change},
+                       {"case_sha256", control.case_sha256},
+                       {"same_as", control.same_as.empty() ? ordered_json() : ordered_json(control.same_as)},
+                       {"contract", name_of(control.contract)},
+                       {"status", status_name(control.status)},
+                       {"reason", control.reason}};
+  json.update(json_of(control.counts));
+  json["hit_at"] = or_null(control.hit_at);
+  json["case_there"] = json_of(control.case_there);
+  json["tried"] = control.tried;
+  return json;
+}
+
 ordered_json json_of(const Result& result) {
   ordered_json seen = result.observation;
   ordered_json json = ordered_json::object();
@@ -60,7 +82,8 @@ ordered_json json_of(const Result& result) {
   json["params"] = json_of(result.params);
   json["target"] = result.target;
   move_over(json, {"status", "reason"});
-  json["contract"] = name_of(result.contract);
+  ordered_json judgement = result.judgement;
+  json["contract"] = name_of(result.judgement.contract);
   json["verdict"] = verdict_name(result.verdict());
   move_over(json, {"rounds", "live", "hits", "checked_after_sync", "hits_after_sync", "timeouts", "seconds", "by_depth",
                    "outcomes", "witnesses"});
@@ -70,7 +93,10 @@ ordered_json json_of(const Result& result) {
                       {"depth", or_null(result.settings.depth)}};
   move_over(json["settings"], {"trials_run", "trials"});
   json["lowering"] = result.lowering;
-  json["control"] = nullptr;
+  json["rate_bound"] = or_null(rate_bound(result.observation.counts));
+  json["control"] = result.control ? json_of(*result.control) : ordered_json();
+  json["no_control"] = result.no_control;
+  for (const char* key : {"derived", "expected", "built_in", "reasons"}) json[key] = std::move(judgement.at(key));
   move_over(json, {"latency"});
   return json;
 }
@@ -99,6 +125,8 @@ std::string report_json(const Report& report) {
   append_member(text, "complete", report.complete);
   append_member(text, "seed", report.seed);
   append_list(text, "tests", report.tests);
+  append_list(text, "contracts", report.contracts);
+  append_member(text, "rate_bound_assumes", bound_assumptions);
   append_list(text, "targets", report.targets);
   append_list(text, "missing", report.missing);
   append_list(text, "results", report.results);

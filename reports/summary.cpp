@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "litmus/observation_json.hpp"
+#include "reports/evidence.hpp"
 #include "reports/findings.hpp"
 #include "reports/text.hpp"
 #include "reports/totals.hpp"
@@ -54,9 +55,15 @@ class Summary {
   std::string write() && {
     const std::vector<Finding> findings = findings_of(report_);
     for (const Section& section : finding_sections) write_findings(section, findings);
+    write_clean();
+    write_proposal();
 
     write_by_reason("Failures", Tint::red, [](const Result& result) {
       const Observation& seen = result.observation;
+      if (result.control_failed()) {
+        return fmt::format("its control ({}): {}: {}", result.control->change, status_name(result.control->status),
+                           result.control->reason);
+      }
       return is_failure(seen.status) ? fmt::format("{}: {}", status_name(seen.status), seen.reason) : "";
     });
     write_by_reason("Not finished", Tint::yellow, [](const Result& result) {
@@ -96,9 +103,41 @@ class Summary {
       }
       if (count > 1 && !is_grave) continue;
       if (const std::string witness = describe_witness(result.observation); !witness.empty()) line("    " + witness);
+      if (const std::string rules = describe_rules(result.judgement); !rules.empty()) line("    " + rules);
       text_ += fmt::format("    {}\n", paint("rerun: " + rerun_command(result), Tint::faint));
     }
     if (!is_grave) write_left_out(count);
+  }
+
+  void write_clean() {
+    const std::vector<CleanGroup> groups = clean_groups(report_);
+    if (groups.empty()) return;
+    heading(fmt::format("{}: forbidden and not seen, while a weakened control hit at the same settings",
+                        paint("Clean", Tint::bold)));
+    for (std::size_t index = 0; index < std::min(groups.size(), most_groups); ++index) {
+      const auto& [cases, result] = groups[index];
+      line(fmt::format("  {}  {}{}", result->target, result->case_name,
+                       cases > 1 ? fmt::format(" and {} more", grouped(cases - 1)) : ""));
+      line("    " + describe_absence(result->observation.counts));
+      line("    control: " + result->control->change);
+      line("    " + describe_control(*result->control));
+    }
+    write_left_out(groups.size());
+    text_ += fmt::format("  {}\n", paint(bound_assumptions, Tint::faint));
+  }
+
+  void write_proposal() {
+    if (report_.contracts.empty()) return;
+    heading(paint("Judged by a proposed contract, not by what the API promises today", Tint::yellow));
+    std::size_t changed = 0;
+    for (const Result& result : report_.results) {
+      const Judgement& judgement = result.judgement;
+      if (judgement.built_in.value_or(judgement.contract) == judgement.contract || ++changed > most_groups) continue;
+      line(fmt::format("  {}  {}: {} -> {}", result.target, result.case_name, name_of(*judgement.built_in),
+                       name_of(judgement.contract)));
+    }
+    if (changed == 0) line("  it changes no case");
+    if (changed > most_groups) line(fmt::format("  and {} in the report", counted(changed - most_groups, "more case")));
   }
 
   [[nodiscard]] std::string rerun_command(const Result& result) const {
@@ -108,6 +147,7 @@ class Summary {
     command += fmt::format("{} --on {} --seed {}", shell_word(result.case_name), result.target, report_.seed);
     if (result.settings.rounds) command += fmt::format(" --rounds {}", *result.settings.rounds);
     if (result.settings.depth) command += fmt::format(" --depth {}", *result.settings.depth);
+    for (const std::string& contract : options_.contract_files) command += " --contract " + shell_word(contract);
     return command;
   }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "reports/report.hpp"
 
@@ -14,6 +15,7 @@ struct SummaryOptions {
   // For the commands that rerun a finding. A test that is not among the files is built in.
   std::string program = "fenceline";
   std::map<std::string, std::string> test_files;
+  std::vector<std::string> contract_files;
 };
 
 std::string summarise(const Report& report, const SummaryOptions& options);

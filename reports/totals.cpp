@@ -69,6 +69,7 @@ std::string describe_totals(const Report& report) {
     add(Verdict::contract_gap, "contract gap");
     add(Verdict::weak, "weak case");
     add(Verdict::observed, "unjudged finding");
+    add(Verdict::clean, "clean case");
     add(Verdict::inconclusive, "inconclusive case");
     text += '.';
     for (const Target& target : report.targets) {

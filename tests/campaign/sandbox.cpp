@@ -30,10 +30,10 @@ void Sandbox::set_variable(const std::string& name, const std::string& value) {
 void Sandbox::write_acts(const std::vector<std::string>& acts, const std::string& contract) const {
   auto test = nlohmann::ordered_json::parse(R"({
     "schema": "fenceline.test/1", "name": "acts", "about": "What the double is to do.",
-    "memory": {"flag": {"kind": "host"}, "payload": {"kind": "host", "bytes": 64, "init": "fresh"}},
-    "agents": {"cpu": {"on": "host", "steps": [
-      {"op": "load", "at": "flag", "into": "$act"}, {"op": "check", "at": "payload"}]}}})");
+    "memory": {"flag": {"kind": "host"}},
+    "agents": {"cpu": {"on": "host", "steps": [{"op": "load", "at": "flag", "into": "$act"}]}}})");
   test["params"]["act"] = acts;
+  // With no check the oracle has no answer, and "expect" stands in.
   if (contract != "unknown") test["expect"] = {{{"api", "cpu"}, {"contract", contract}}};
   write("acts.json", test.dump());
 }

@@ -24,7 +24,7 @@ Result result(Contract contract, Counts counts, Status status = Status::ran, con
           .test = "pub",
           .params = {{"bytes", {bytes, bytes == "544"}}, {"fence", {fence}}},
           .target = "cuda:0",
-          .contract = contract,
+          .judgement = {.contract = contract},
           .observation = {.status = status, .reason = status == Status::ran ? "" : "a reason", .counts = counts}};
 }
 
