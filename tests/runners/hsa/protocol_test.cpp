@@ -7,6 +7,7 @@
 #include "runners/amd/compiler.hpp"
 #include "runners/hsa/loaded_kernel.hpp"
 #include "runners/hsa/ring.hpp"
+#include "tests/runners/hsa/double/machine.hpp"
 
 namespace fenceline::hsa {
 namespace {
@@ -68,6 +69,10 @@ class OnTheDouble : public testing::Test {
   Countdown gate;
   Alarm alarm;
 };
+
+TEST_F(OnTheDouble, TheKernelsClockRateComesFromTheAgent) {
+  EXPECT_EQ(gpu.traits.ticks_per_us, hsa_double::gpu_clock_hz / 1'000'000);
+}
 
 TEST_F(OnTheDouble, AFullRingHoldsUpNobodyAndLosesNothing) {
   Ring ring(gpu, alarm);
