@@ -35,7 +35,7 @@ constexpr auto spellings(Scope) { return list("none", "warp", "block", "device",
 constexpr auto spellings(Compare) { return list("geq", "eq", "and", "nor"); }
 constexpr auto spellings(RmwKind) { return list("add", "sub", "exchange", "cas"); }
 constexpr auto spellings(Engine) { return list("auto", "kernel", "dma"); }
-constexpr auto spellings(VulkanVia) { return list("timeline", "marker", "update"); }
+constexpr auto spellings(VulkanVia) { return list("timeline", "marker", "top_marker", "update"); }
 constexpr auto spellings(Contract) { return list("forbidden", "unspecified", "allowed", "unknown"); }
 
 static_assert(spellings(Op{}).size() == static_cast<std::size_t>(Op::invalidate) + 1);

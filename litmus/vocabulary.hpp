@@ -56,7 +56,8 @@ enum class Scope { none, warp, block, device, system };
 enum class Compare { geq, eq, bit_and, bit_nor };  // the last two are spelled "and" and "nor"
 enum class RmwKind { add, sub, exchange, cas };
 enum class Engine { automatic, kernel, dma };  // automatic is spelled "auto"
-enum class VulkanVia { timeline, marker, update };
+// A marker is written at the bottom of the pipeline, after earlier commands; one at the top waits for nothing.
+enum class VulkanVia { timeline, marker, top_marker, update };
 
 enum class Contract { forbidden, unspecified, allowed, unknown };
 

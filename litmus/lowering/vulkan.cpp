@@ -19,7 +19,7 @@ void check(const Plan& plan, const Spot& spot) {
   if (spot.actor.kind == QueueKind::copy && (action.op == Op::kernel || action.engine == Engine::kernel)) {
     refuse(action, "a transfer queue runs no kernels");
   }
-  if (action.vulkan_via == VulkanVia::marker && action.bytes != 4) {
+  if ((action.vulkan_via == VulkanVia::marker || action.vulkan_via == VulkanVia::top_marker) && action.bytes != 4) {
     refuse(action, "a buffer marker has 32 bits; use a 32-bit cell, or \"via\": \"update\"");
   }
 }
@@ -31,6 +31,7 @@ std::string barrier_text(Scope scope) {
 
 const char* write_call(VulkanVia via) {
   if (via == VulkanVia::timeline) return "timeline semaphore signal";
+  if (via == VulkanVia::top_marker) return "vkCmdWriteBufferMarkerAMD at TOP_OF_PIPE";
   return via == VulkanVia::marker ? "vkCmdWriteBufferMarkerAMD" : "vkCmdUpdateBuffer";
 }
 

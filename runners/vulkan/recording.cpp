@@ -59,9 +59,9 @@ void Recording::add(const Command& command, QueueUse use) {
     vk_.vkCmdCopyBuffer(buffer(), VulkanBuffer::of(command.source), VulkanBuffer::of(to), 1, &region);
   } else if (action.op == Op::fill) {
     vk_.vkCmdFillBuffer(buffer(), VulkanBuffer::of(to), to.offset, action.bytes, low_half);
-  } else if (action.op == Op::write_value && action.vulkan_via == VulkanVia::marker) {
+  } else if (marker_stage(action) != 0) {
     if (!vk_.vkCmdWriteBufferMarkerAMD) throw Unsupported("this device has no VK_AMD_buffer_marker");
-    vk_.vkCmdWriteBufferMarkerAMD(buffer(), marker_stage, VulkanBuffer::of(to), to.offset, low_half);
+    vk_.vkCmdWriteBufferMarkerAMD(buffer(), marker_stage(action), VulkanBuffer::of(to), to.offset, low_half);
   } else if (action.op == Op::write_value) {
     vk_.vkCmdUpdateBuffer(buffer(), VulkanBuffer::of(to), to.offset, action.bytes, &command.value);
   } else {

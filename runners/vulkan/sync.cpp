@@ -66,7 +66,7 @@ void record_barrier(const DeviceTable& vk, VkCommandBuffer commands, Scope scope
   } else {
     if (use.shaders) cover(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_SHADER_READ_BIT);
     if (use.transfers) cover(VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_TRANSFER_READ_BIT);
-    if (use.markers) stages |= marker_stage;
+    stages |= use.marker_stages;
   }
   vk.vkCmdPipelineBarrier(commands, stages, stages, 0, scope == Scope::none ? 0 : 1, &memory, 0, nullptr, 0, nullptr);
 }

@@ -54,11 +54,14 @@ class Fence {
 struct QueueUse {
   bool shaders = false;
   bool transfers = false;
-  bool markers = false;  // which are transfers too
+  VkPipelineStageFlags marker_stages = 0;  // markers are transfers too
 };
 
-// After all earlier commands have finished.
-inline constexpr VkPipelineStageFlagBits marker_stage = VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
+// None unless the step is a buffer marker.
+inline VkPipelineStageFlagBits marker_stage(const Action& action) {
+  if (action.vulkan_via == VulkanVia::marker) return VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT;
+  return action.vulkan_via == VulkanVia::top_marker ? VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT : VkPipelineStageFlagBits{};
+}
 
 // Between all earlier and all later commands of the queue. `none` orders execution only; `device` adds a memory
 // barrier; `system` extends that to all accesses, with the host's reads and writes.

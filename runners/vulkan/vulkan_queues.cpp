@@ -15,7 +15,7 @@ std::vector<QueueUse> queue_uses(const Plan& plan) {
       for (const Action& action : phase.actors[agent].actions) {
         const bool writes = action.op == Op::copy || action.op == Op::fill ||
                             (action.op == Op::write_value && action.vulkan_via != VulkanVia::timeline);
-        uses[agent].markers |= action.vulkan_via == VulkanVia::marker;
+        uses[agent].marker_stages |= marker_stage(action);
         uses[agent].shaders |= action.kernel != no_index;
         uses[agent].transfers |= action.kernel == no_index && writes;
       }

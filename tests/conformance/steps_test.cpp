@@ -119,6 +119,7 @@ TEST_F(Conformance, EveryWayOfSettingAFlagReachesTheHost) {
       "fill": {"op": "fill", "to": "ready", "value": 6},
       "copy": {"op": "copy", "from": "six", "to": "ready"},
       "marker": {"op": "write_value", "to": "ready", "value": 6, "vulkan": {"via": "marker"}},
+      "top_marker": {"op": "write_value", "to": "ready", "value": 6, "vulkan": {"via": "top_marker"}},
       "update": {"op": "write_value", "to": "ready", "value": 6, "vulkan": {"via": "update"}}}},
     "memory": {"six": {"kind": "device", "init": 6}, "ready": {"kind": "host"}},
     "agents": {"q": {"on": "queue", "submit": "$submit", "steps": ["$notify", {"op": "barrier", "scope": "system"}]},
