@@ -32,6 +32,7 @@ fenceline_library(
           lowering/settled.cpp
           lowering/streams.cpp
           lowering/vulkan.cpp
+          oracle/build_calls.cpp
           oracle/build_hsa.cpp
           oracle/build_streams.cpp
           oracle/build_threads.cpp
@@ -47,6 +48,7 @@ fenceline_library(
           oracle/progress.cpp
           oracle/read_rules.cpp
           oracle/reasons.cpp
+          oracle/rounds.cpp
           oracle/rules.cpp
           oracle/search.cpp
           rules/claims.cpp

@@ -9,13 +9,17 @@ class HsaBuilder final : public Builder {
   using Builder::Builder;
 
  private:
-  void begin_queue(const Thread& queue) override { launched_ = completed_ = queue.at; }
+  void begin_queue(const Thread& queue) override {
+    launched_ = completed_ = queue.at;
+    acquired_ = Scope::none;
+  }
 
   Point command(Thread& queue, const Action& action, const Delivery& /*delivery*/) override {
     const bool is_dma = action.engine == Engine::dma;
     add({launched_, queue.at, order_only, {Rule::execution_order}});
     if (is_dma || action.header.barrier) add({completed_, queue.at, order_only, {Rule::execution_order}});
 
+    queue.acquired = acquired_ = std::max(acquired_, action.header.acquire);
     Point done = no_point;
     if (action.kernel != no_index) {
       launched_ = queue.at = acquire(queue.at, action);
@@ -32,14 +36,16 @@ class HsaBuilder final : public Builder {
   }
 
   Point barrier_and(Thread& queue, const Action& action) {
-    if (action.op == Op::callback) return acquire(handler(queue, release(queue.at, action), action), action);
+    if (action.op == Op::callback) return fences(handler(queue, fences(queue.at, action), action), action);
     if (action.op == Op::wait) add({recorded(action.event), queue.at, order_only, {Rule::event}});
     if (action.op == Op::wait_value) access(queue, action, Event::Kind::wait, Order::acquire);
-    queue.at = release(acquire(queue.at, action), action);
+    queue.at = fences(queue.at, action);
     if (action.op == Op::record) add({queue.at, recorded(action.event), order_only});
     if (action.op == Op::write_value) access(queue, action, Event::Kind::write, Order::release);
     return queue.at;
   }
+
+  Point fences(Point before, const Action& action) { return release(acquire(before, action), action); }
 
   Point acquire(Point before, const Action& action) {
     const Point after = follow(before, action, order_only);
@@ -104,6 +110,7 @@ class HsaBuilder final : public Builder {
     host.at = follow(host.at, action, everything, {Rule::blocking_copy});
   }
 
+  Scope acquired_ = Scope::none;
   Point launched_ = no_point;   // what any next packet comes after
   Point completed_ = no_point;  // what one with the barrier bit comes after
 };

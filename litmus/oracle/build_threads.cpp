@@ -12,10 +12,7 @@ constexpr std::uint32_t most_unrolled = 8;
 Caching caching_of(const Plan& plan, const Event& event) {
   const MemoryKind kind = plan.memory[event.location].kind;
   if (plan.api == Api::cpu) return Caching::coherent;
-  // hsa_amd_memory_lock gives the device a coarse-grained view.
-  if (kind == MemoryKind::host_noncoherent || (kind == MemoryKind::registered && plan.api == Api::hsa)) {
-    return Caching::noncoherent;
-  }
+  if (kind == MemoryKind::host_noncoherent) return Caching::noncoherent;
   const bool is_buffered = kind == MemoryKind::host_write_combined && event.side == Side::host && event.writes();
   return is_buffered ? Caching::write_combined : Caching::coherent;
 }
@@ -87,6 +84,8 @@ std::vector<std::size_t> Builder::payload_access(Thread& thread, const Action& a
     parts.push_back(event_count());
     Event& part = event(thread, action, kind);
     locate(part, location);
+    part.sees_arming =
+        thread.acquired >= (plan_.memory[location].kind == MemoryKind::device ? Scope::device : Scope::system);
     part.first_word = first;
     part.words = (cut == cuts_.end() ? end : std::min(end, *cut)) - first;
     first += part.words;
@@ -181,6 +180,7 @@ void Builder::kernel(const Thread& queue, const Action& launch, Point end, const
   thread.launch = queue.at;
   thread.finish = end;
   thread.times = queue.times;
+  thread.acquired = queue.acquired;
   Point common = queue.at;
   Point at_trigger = no_point;
   Runs last_sort = Runs::on_every_thread;  // while no step has been of either sort

@@ -1,4 +1,4 @@
-// Agents, and the order in which their work reaches the API.
+// Agents, and the calls by which their work reaches the API.
 #include "litmus/oracle/builder.hpp"
 
 #include <fmt/format.h>
@@ -7,8 +7,6 @@
 
 namespace fenceline::oracle {
 namespace {
-
-constexpr std::size_t most_edges = 1'000'000;
 
 // A merged run of additions skips values, which only a wait for "at least" cannot notice.
 std::string find_skipped_values(const Program& program) {
@@ -68,8 +66,9 @@ Program Builder::build() {
       build_host(agent);
     }
   }
-  connect_syncs();
-  connect_null_stream();
+  const Streams by_stream = streams();
+  connect_syncs(by_stream);
+  connect_null_stream(by_stream);
   add_results();
   if (program_.shortcut.empty()) program_.shortcut = find_skipped_values(program_);
   return std::move(program_);
@@ -149,74 +148,6 @@ void Builder::build_host(std::size_t agent) {
       syncs_.push_back({&action, call, host.at});
     });
   }
-}
-
-// Adds the edge from whatever is on `stream` by the time of a later call. The harness holds every call back until the
-// opening is over; between two hosts, only the execution can tell.
-void Builder::after_earlier(const std::vector<const Delivery*>& stream, const Delivery& later, Edge edge) {
-  const Delivery* latest = nullptr;
-  for (const Delivery* earlier : stream) {
-    if (earlier->host == no_index) {
-      if (later.host != no_index || earlier->enter < later.enter) latest = earlier;
-    } else if (earlier->host == later.host) {
-      const bool is_later = latest == nullptr || latest->host == no_index || latest->call < earlier->call;
-      if (earlier->call < later.call && is_later) latest = earlier;
-    } else if (later.host != no_index) {
-      Edge conditional = edge;
-      conditional.from = earlier->leave;
-      conditional.first_call = earlier->call;
-      conditional.second_call = later.call;
-      add(conditional);
-    }
-  }
-  if (program_.edges.size() > most_edges) throw Undecided("too many calls of different hosts meet on one stream");
-  if (latest == nullptr) return;
-  edge.from = latest->leave;
-  add(edge);
-}
-
-void Builder::connect_syncs() {
-  for (const Sync& sync : syncs_) {
-    std::vector<const Delivery*> stream;
-    if (const std::size_t queue = sync.action->queue; queue != no_index) {
-      const std::size_t graph = phase_.actors[queue].graph;
-      const std::size_t launcher = graph == no_index ? queue : plan_.graphs[graph].order.front().agent;
-      const bool is_null = phase_.actors[launcher].kind == QueueKind::default_stream;
-      for (const Delivery& delivery : deliveries_) {
-        if (delivery.stream == launcher || (is_null && delivery.stream == no_index)) stream.push_back(&delivery);
-      }
-    }
-    for (Edge edge : sync_edges(*sync.action)) {
-      edge.to = sync.returns;
-      if (sync.action->queue != no_index) {
-        after_earlier(stream, {.host = program_.events[sync.call].agent, .call = sync.call}, edge);
-      } else {
-        edge.from = recorded(sync.action->event);
-        add(edge);
-      }
-    }
-  }
-}
-
-void Builder::connect_null_stream() {
-  std::vector<const Delivery*> null_stream;
-  std::map<std::size_t, std::vector<const Delivery*>> blocking;
-  for (const Delivery& delivery : deliveries_) {
-    const QueueKind kind =
-        delivery.stream == no_index ? QueueKind::default_stream : phase_.actors[delivery.stream].kind;
-    if (kind == QueueKind::default_stream) null_stream.push_back(&delivery);
-    if (kind == QueueKind::blocking) blocking[delivery.stream].push_back(&delivery);
-  }
-  const auto order = [&](const std::vector<const Delivery*>& first, const std::vector<const Delivery*>& second) {
-    for (const Delivery* later : second)
-      after_earlier(first, *later, {0, later->enter, everything, {Rule::null_stream}});
-  };
-  for (const auto& [queue, stream] : blocking) {
-    order(null_stream, stream);
-    order(stream, null_stream);
-  }
-  // Without blocking copies, the null stream is one queue, which is in order already.
-  if (std::ranges::count(null_stream, no_index, &Delivery::stream) > 0) order(null_stream, null_stream);
 }
 
 void Builder::add_results() {

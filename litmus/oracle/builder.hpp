@@ -21,6 +21,7 @@ struct Thread {
   Point launch = no_point;
   Point finish = no_point;
   std::uint64_t times = 1;
+  Scope acquired = Scope::system;  // the widest acquire since the harness armed the round; less only on HSA
   std::map<std::size_t, std::size_t> registers;  // the event that last loaded each
 };
 
@@ -104,10 +105,15 @@ class Builder {
   void deliver(const Submission& steps, std::size_t host, const Action* submit);
   void build_queue(std::size_t agent);
   void build_host(std::size_t agent);
-  void connect_syncs();
-  void connect_null_stream();
-  void after_earlier(const std::vector<const Delivery*>& stream, const Delivery& later, Edge edge);
   void add_results();
+
+  using Streams = std::map<std::size_t, std::vector<const Delivery*>>;
+  [[nodiscard]] Streams streams() const;
+  [[nodiscard]] std::size_t stream_of(std::size_t queue) const;
+  [[nodiscard]] bool is_blocking(std::size_t stream) const;
+  void connect_syncs(const Streams& streams);
+  void connect_null_stream(const Streams& streams);
+  void after_earlier(const std::vector<const Delivery*>& stream, const Delivery& later, Edge edge);
 
   std::uint32_t copies_of(const Thread& thread, const Action& action);
   std::vector<std::size_t> payload_access(Thread& thread, const Action& action, Event::Kind kind, std::size_t location);

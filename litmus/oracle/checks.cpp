@@ -112,7 +112,7 @@ class Tracer {
   // A copy's source that is not put back holds whatever an earlier round left.
   [[nodiscard]] bool starts_right(std::size_t read) const {
     const Storage& payload = program_.storage(program_.events[read]);
-    return payload.initial == wanted_ && (payload.rearmed || read == check_);
+    return payload.initial == wanted_ && (payload.rearmed || read == check_) && program_.events[read].sees_arming;
   }
 
   void rest_on(const Premise& premise) {

@@ -11,10 +11,8 @@ namespace fenceline::oracle {
 namespace {
 
 using Answer = Finding::Answer;
-using Cells = std::vector<std::uint64_t>;
 using Values = std::vector<std::optional<std::uint64_t>>;
 
-constexpr std::uint64_t rounds_to_settle = 6;
 constexpr std::size_t most_states = 16;
 
 // Nothing if it depends on a value that is not known.
@@ -55,7 +53,6 @@ bool depends_on_total_order(const Program& program) {
 // Looks for the outcome in one round.
 class Hunt final : public Visitor {
  public:
-  // With `endings`, it also collects every state in which the round can leave its cells.
   Hunt(const Setting& setting, const Telling& telling, std::set<Cells>* endings)
       : setting_(setting),
         program_(setting.program),
@@ -182,74 +179,10 @@ class Hunt final : public Visitor {
   Finding finding_;
 };
 
-// Whether later rounds can only repeat the last two: each cell ends as it did two rounds before, or at the round's
-// number.
-bool has_settled(const std::vector<std::set<Cells>>& after) {
-  const auto relative = [&](std::uint64_t round) {
-    std::set<Cells> states;
-    for (Cells cells : after[round]) {
-      std::ranges::replace(cells, round, UINT64_MAX);
-      states.insert(std::move(cells));
-    }
-    return states;
-  };
-  constexpr std::uint64_t last = rounds_to_settle;
-  return relative(last) == relative(last - 2) && relative(last - 1) == relative(last - 3);
-}
-
-// Whether some later round's number could meet a constant that those so far have not.
-bool compares_round_with_constant(std::span<const Program> phases, const std::vector<std::set<Cells>>& after) {
-  bool counts_rounds = after[rounds_to_settle] != after[rounds_to_settle - 2];
-  bool compares = phases.front().plan.exists.kind == Condition::Kind::expression;
-  for (const Program& program : phases) {
-    for (const Event& event : program.events) {
-      if (event.action == nullptr) continue;
-      const Action& action = *event.action;
-      counts_rounds = counts_rounds || (program.on_cell(event) && action.value.kind == Value::Kind::round);
-      compares = compares || action.rmw == RmwKind::cas;
-      if (event.kind != Event::Kind::wait || action.value.kind == Value::Kind::round) continue;
-      compares = compares || std::ranges::any_of(program.writers[event.location], [&](std::size_t write) {
-                   const Event& writer = program.events[write];
-                   return writer.kind == Event::Kind::update || writer.value_from != no_index ||
-                          writer.action->value.kind == Value::Kind::round;
-                 });
-    }
-  }
-  return counts_rounds && compares;
-}
-
 }  // namespace
 
-Finding find_outcome(std::span<const Program> phases, RuleSet in_force, const Telling& telling) {
-  const Plan& plan = phases.front().plan;
-  Cells initial;
-  for (const Storage& storage : plan.memory) initial.push_back(storage.init);
-  std::vector<std::set<Cells>> after{{initial}};
-
-  Effort effort;
-  Finding worst;
-  const std::uint64_t rounds = plan.reuse.memory ? rounds_to_settle : phases.size();
-  for (std::uint64_t round = 1; round <= rounds; ++round) {
-    std::set<Cells> endings;
-    for (const Cells& cells : plan.reuse.memory ? after.back() : after.front()) {
-      const Setting setting{phases[(round - 1) % phases.size()], in_force, cells, round, effort};
-      Finding finding;
-      try {
-        finding = Hunt(setting, telling, plan.reuse.memory ? &endings : nullptr).run();
-      } catch (const Undecided& doubt) {
-        finding = {Answer::undecided, doubt.what()};
-      }
-      if (finding.answer == Answer::possible) return finding;
-      if (finding.answer > worst.answer) worst = std::move(finding);
-    }
-    after.push_back(std::move(endings));
-  }
-  if (worst.answer == Answer::impossible && plan.reuse.memory &&
-      (!has_settled(after) || compares_round_with_constant(phases, after))) {
-    return {Answer::undecided,
-            fmt::format("memory is reused, and what holds for {} rounds need not hold for later ones", rounds)};
-  }
-  return worst;
+Finding find_in_round(const Setting& setting, const Telling& telling, std::set<Cells>* endings) {
+  return Hunt(setting, telling, endings).run();
 }
 
 }  // namespace fenceline::oracle

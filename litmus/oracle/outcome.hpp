@@ -1,6 +1,7 @@
 // Whether a plan's outcome can occur under one set of rules.
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 
@@ -27,6 +28,11 @@ struct Telling {
 
 // `phases` has a program for each of the plan's.
 Finding find_outcome(std::span<const Program> phases, RuleSet in_force, const Telling& telling = {});
+
+using Cells = std::vector<std::uint64_t>;  // by location
+
+// With `endings`, it also collects every state in which the round can leave its cells. Throws Undecided.
+Finding find_in_round(const Setting& setting, const Telling& telling, std::set<Cells>* endings);
 
 // Whether a wait can expire in this round. Throws Undecided.
 bool may_time_out(const Setting& setting, const Telling& telling);

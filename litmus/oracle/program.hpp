@@ -88,6 +88,7 @@ struct Event {
   std::uint32_t first_word = 0;
   std::uint32_t words = 0;
   Caching caching = Caching::coherent;
+  bool sees_arming = true;  // what the harness put there before the round is visible to it
 
   Order order = Order::plain;
   Scope scope = Scope::system;

@@ -118,7 +118,10 @@ void Reasons::describe(const Execution& execution, const Flaw& flaw) {
                                         : "no chain of promises leads from the one to the other";
   };
   std::string text;
-  if (flaw.write == no_index) {
+  if (flaw.write == no_index && !program.events[flaw.read].sees_arming) {
+    text = fmt::format("{} may find an earlier round's {}: no packet of its queue has acquired widely enough", reader,
+                       payload);
+  } else if (flaw.write == no_index) {
     text = fmt::format("{} reads {} before anything writes what is expected", reader, payload);
   } else if (flaw.kind == Flaw::Kind::stale) {
     text = fmt::format("{} may miss what {} writes to {}: {}", reader, path(flaw.write), payload,

@@ -30,6 +30,7 @@ enum class Rule {
   submit,
   queue_order,
   null_stream,
+  null_stream_sync,
   event,
   event_sync,
   queue_sync,

@@ -7,6 +7,8 @@
 namespace fenceline::oracle {
 namespace {
 
+constexpr std::size_t many_choices = 4;
+
 // The writes that a read could return, as far as values and the program's own order tell.
 std::vector<std::size_t> candidates_of(const Setting& setting, const HappensBefore& order, std::size_t read) {
   const Program& program = setting.program;
@@ -53,7 +55,7 @@ class Search {
     }
     // The agents advance together, so that a wrong choice in a handshake shows at once.
     std::ranges::sort(choices_, {}, [](const Choice& choice) { return std::pair(choice.rank, choice.read); });
-    choose(0);
+    if (choices_.size() < many_choices || !try_earliest()) choose(0);
   }
 
  private:
@@ -70,6 +72,16 @@ class Search {
     if (execution.is_coherent(why)) return visitor_.visit(execution, is_complete);
     visitor_.incoherent(execution, std::move(why));
     return Visitor::Next::skip;
+  }
+
+  // Each read taking its earliest write gains least, so this one execution often has the outcome. Returns whether to
+  // stop.
+  bool try_earliest() {
+    if (std::ranges::any_of(choices_, [](const Choice& choice) { return choice.candidates.empty(); })) return true;
+    for (const Choice& choice : choices_) sources_[choice.read] = choice.candidates.front();
+    const bool stops = examine(true) == Visitor::Next::stop;
+    for (const Choice& choice : choices_) sources_[choice.read] = open_choice;
+    return stops;
   }
 
   // Returns whether to stop.
