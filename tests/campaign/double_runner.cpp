@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "litmus/plan.hpp"
+#include "litmus/sites.hpp"
 #include "platform/descriptor.hpp"
 #include "platform/files.hpp"
 #include "platform/host.hpp"
@@ -40,6 +41,24 @@ Observation seen(std::uint64_t live, std::uint64_t hits) {
     observation.witnesses.push_back(
         {.depth = 4, .outcome = "stale", .word = WrongWord{"cpu.steps[1]", "payload", 64, 2, 1, "poison"}});
   }
+  return observation;
+}
+
+// For the acts "control_...". A case with no release store is a control, and hits in a setting of its own.
+Observation with_controls(const std::string& act, const Case& source, const Budget& budget) {
+  bool is_control = true;
+  for_each_step(source, [&](const Step& step) { is_control = is_control && step.order != Order::release; });
+  const bool is_replay = !budget.replay.empty();
+  if (is_control && act == "control_crashes") std::abort();
+  if (is_control && act == "control_is_refused") throw Unsupported("not this one");
+
+  const bool hits = is_control ? act != "control_is_quiet" : is_replay && act == "control_exposes_the_case";
+  Observation observation = seen(is_replay && !is_control && act == "control_replay_is_late" ? 0 : 900, hits ? 7 : 0);
+  Trial& trial = observation.trials.front();
+  if (is_control) trial = {16, {{"blocks", 8}}, trial.counts};
+  if (is_replay && act != "control_replay_strays")
+    trial = {budget.replay[0].depth, budget.replay[0].knobs, trial.counts};
+  observation.by_depth = {{trial.depth, trial.counts}};
   return observation;
 }
 
@@ -82,6 +101,7 @@ class Double : public Service {
       progress(seen(900, 7));
     }
     log(fmt::format("act {}", act));
+    if (act.starts_with("control_")) return with_controls(act, source, budget);
     const std::string rest = act.starts_with("hit_then_") ? act.substr(9) : act;
     misbehave(rest, progress);
 

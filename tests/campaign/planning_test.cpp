@@ -136,6 +136,18 @@ TEST(TimeBudget, AHangTakesNothingFromOtherCases) {
   EXPECT_EQ(budget.share(Seconds(32), 4), Seconds(2));
 }
 
+TEST(TimeBudget, ControlsTakeAThirdAtMostAndGetNoGrace) {
+  TimeBudget budget(Seconds(90));
+  budget.reserve_for_controls(10, 10);
+  EXPECT_EQ(budget.share(Seconds(0), 10), Seconds(6));
+  EXPECT_EQ(budget.control_share(Seconds(60), Seconds(60), 10), Seconds(3));
+  EXPECT_EQ(budget.control_share(Seconds(10), Seconds(10), 10), Seconds(3));
+  EXPECT_EQ(budget.control_share(Seconds(41), Seconds(10), 1), std::nullopt);
+  EXPECT_EQ(budget.control_share(Seconds(91), Seconds(80), 1), std::nullopt);
+  budget.reserve_for_controls(1, 9);
+  EXPECT_EQ(budget.share(Seconds(0), 9), Seconds(9));
+}
+
 TEST(CaseSeed, DependsOnTheRunAndTheCaseAndFitsADouble) {
   EXPECT_NE(case_seed(1, "aa"), case_seed(2, "aa"));
   EXPECT_NE(case_seed(1, "aa"), case_seed(1, "ab"));

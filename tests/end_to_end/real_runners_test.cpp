@@ -65,6 +65,22 @@ TEST_P(SoftwareTarget, RaisesNoAlarmOverACorrectHandOff) {
   EXPECT_EQ(result["hits_after_sync"], 0);
 }
 
+// Whether a control hits is up to the hardware; that it runs, and what follows from its counts, is not.
+TEST_P(SoftwareTarget, RunsAControlAndCallsTheCaseCleanOnlyIfItHit) {
+  const Exited run = box.fenceline({"run", "next-step[barrier=device,producer=kernel]", "volatile-poll[form=mended]",
+                                    "--on", target, "--rounds", "300"});
+  const json results = box.report()["results"];
+  const json& result = results.at(GetParam() == "cpu" ? 1 : 0);
+  ASSERT_EQ(result["contract"], "forbidden");
+  EXPECT_EQ(result["rounds"].get<int>() + result["timeouts"].get<int>(), 300);
+  if (result["live"] == 0) GTEST_SKIP() << "the machine is too busy for a live round";
+  ASSERT_TRUE(result["control"].is_object()) << run.output << result["no_control"];
+  EXPECT_EQ(result["control"]["status"], "ran");
+  EXPECT_EQ(result["control"]["contract"], "allowed");
+  EXPECT_GT(result["control"]["rounds"], 0);
+  EXPECT_EQ(result["verdict"], result["control"]["hit_at"].is_null() ? "not_seen" : "clean");
+}
+
 INSTANTIATE_TEST_SUITE_P(, SoftwareTarget, testing::Values("cpu", "vulkan"),
                          [](const auto& instance) { return instance.param; });
 

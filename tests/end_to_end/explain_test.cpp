@@ -1,0 +1,79 @@
+// `explain`, and proposed contracts, as a user meets them.
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "tests/campaign/sandbox.hpp"
+
+namespace fenceline {
+namespace {
+
+using nlohmann::json;
+using testing::AllOf;
+using testing::HasSubstr;
+
+constexpr const char* flagship = "copy-then-write-value[bytes=544,submit=eager,width=32]";
+constexpr const char* proposal = R"({"schema": "fenceline.contract/1", "api": "hip", "amends": true,
+  "rules": [{"id": "write_value", "status": "promised"}]})";
+
+TEST(Explain, GivesTheChainOrTheGapAndItsFix) {
+  const Exited explained = Sandbox().fenceline({"explain", flagship, "--on", "cuda,vulkan"});
+  EXPECT_EQ(explained.status, 0);
+  EXPECT_THAT(explained.output,
+              AllOf(HasSubstr("on cuda: forbidden"), HasSubstr("write_value: stream.steps[1] -> cpu.steps[0]"),
+                    HasSubstr("cuda.h 13.0"), HasSubstr("on vulkan: allowed"), HasSubstr("may miss"),
+                    HasSubstr("after stream.steps[0], add a barrier of system scope")));
+}
+
+TEST(Explain, ListsEveryApiAsJsonAndSaysWhereThereIsNoFix) {
+  const json list = json::parse(Sandbox().fenceline({"explain", "callback[submit=eager]", "--json"}).output);
+  std::string contracts;
+  for (const json& entry : list) {
+    EXPECT_EQ(entry["case"], "callback[submit=eager]");
+    EXPECT_FALSE(entry["reasons"].empty());
+    contracts += entry["api"].get<std::string>() + '=' + entry["contract"].get<std::string>() + ' ';
+  }
+  EXPECT_EQ(contracts, "cuda=forbidden hip=unspecified hsa=allowed vulkan=unsupported cpu=forbidden ");
+  EXPECT_THAT(list[1]["reasons"].back()["text"].get<std::string>(), HasSubstr("no fix on hip"));
+}
+
+TEST(ProposedContract, ShowsWhatChangesAndIsRecorded) {
+  Sandbox box;
+  box.add_double("hip");
+  box.write("c.json", proposal);
+  EXPECT_THAT(box.fenceline({"explain", flagship, "--contract", "c.json"}).output,
+              AllOf(HasSubstr("changes 1 case"), HasSubstr("on hip: unspecified -> forbidden")));
+
+  box.write("t.json", R"({"schema": "fenceline.test/1", "name": "t",
+    "memory": {"flag": {"kind": "host"}, "data": {"kind": "host", "bytes": 64}},
+    "agents": {"cpu": {"on": "host", "steps": [{"op": "load", "at": "flag", "into": "hit"},
+                 {"op": "await", "at": "flag", "order": "acquire"}, {"op": "check", "at": "data"}]},
+               "q": {"on": "queue", "steps": [{"op": "fill", "to": "data"}, {"op": "write_value", "to": "flag"}]}}})");
+  const Exited today = box.fenceline({"run", "t.json"});
+  EXPECT_EQ(today.status, 0);
+  EXPECT_THAT(today.output, HasSubstr("in dispute: write_value (hip_runtime_api.h"));
+  const Exited proposed = box.fenceline({"run", "t.json", "--contract", "c.json"});
+  EXPECT_EQ(proposed.status, 1);
+  EXPECT_THAT(proposed.output, AllOf(HasSubstr("proposed contract"), HasSubstr("unspecified -> forbidden"),
+                                     HasSubstr("--contract c.json")));
+  const json report = box.report();
+  EXPECT_EQ(report["contracts"], json::array({json::parse(proposal)}));
+  EXPECT_EQ(report["results"][0]["built_in"], "unspecified");
+}
+
+TEST(ProposedContract, IsRefusedIfItIsWrongOrWouldBeOverwritten) {
+  const Sandbox box;
+  box.write("c.json", proposal);
+  box.write("bad.json", "{\"schema\": \"fenceline.contract/1\",\n \"api\": \"hop\"}");
+  const auto refuses = [&](const std::vector<std::string>& arguments, const char* words) {
+    const Exited exited = box.fenceline(arguments);
+    EXPECT_EQ(exited.status, 2);
+    EXPECT_THAT(exited.errors, HasSubstr(words));
+  };
+  refuses({"explain", flagship, "--contract", "bad.json"}, "bad.json:2:9: error");
+  refuses({"run", flagship, "--contract", "absent.json"}, "cannot read");
+  refuses({"explain", flagship, "--contract", "c.json", "--contract", "c.json"}, "two files");
+  refuses({"run", flagship, "--contract", "c.json", "-o", "c.json"}, "one of the contracts");
+}
+
+}  // namespace
+}  // namespace fenceline

@@ -1,0 +1,18 @@
+find_package(rapidcheck REQUIRED)
+find_package(benchmark REQUIRED)
+
+fenceline_library(matrix SOURCES matrix.cpp LINKS fenceline_litmus)
+target_compile_definitions(fenceline_matrix PUBLIC FENCELINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(fenceline_matrix PRIVATE -O0)
+
+fenceline_test(oracle SOURCES contracts_test.cpp oracle_test.cpp properties_test.cpp
+               LINKS fenceline_matrix fenceline_test_schema rapidcheck)
+
+# cmake --build build --target contract-matrix
+add_executable(write_matrix write_matrix.cpp)
+target_link_libraries(write_matrix PRIVATE fenceline_matrix)
+add_custom_target(contract-matrix COMMAND write_matrix COMMENT "Writing docs/contract-matrix.md" VERBATIM)
+
+add_executable(oracle_benchmark oracle_benchmark.cpp)
+target_link_libraries(oracle_benchmark PRIVATE fenceline_litmus benchmark::benchmark_main)
+set_target_properties(oracle_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test-bin")
