@@ -100,7 +100,7 @@ class TargetRun {
       turn.index = report_.results.size();
       observer_.case_ends(report_.results.emplace_back(std::move(result)));
     }
-    run_controls(std::move(turns));
+    run_controls(turns);
     return complete && !interrupted();
   }
 
@@ -141,7 +141,7 @@ class TargetRun {
   }
 
   // After all the cases, since one of them may be another's control.
-  void run_controls(std::vector<Turn> turns) {
+  void run_controls(const std::vector<Turn>& turns) {
     const Seconds since = Clock::now() - began_;
     const auto share = [&](std::size_t cases) { return time_.control_share(Clock::now() - began_, since, cases); };
     ControlRuns runs(

@@ -175,8 +175,8 @@ TEST(Waits, InALongStreamOfNotificationsAreDecided) {
   string consume = "[]";
   for (int piece = 0; piece < 200; ++piece) {
     const string range = fmt::format("'big', 'offset': {}, 'bytes': 4", piece * 4);
-    produce = steps(produce, op("write", "'to': " + range), store("flag", piece + 1));
-    consume = steps(consume, await("flag", piece + 1), op("check", "'at': " + range));
+    produce += steps("", op("write", "'to': " + range), store("flag", piece + 1));
+    consume += steps("", await("flag", piece + 1), op("check", "'at': " + range));
   }
   EXPECT_EQ(
       answers({.q = kernel(produce), .cpu = consume, .memory = "'big': {'kind': 'host', 'bytes': 800},"}).substr(0, 3),
