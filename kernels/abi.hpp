@@ -54,7 +54,11 @@ inline constexpr std::uint32_t words = 64;
 namespace entry {
 inline constexpr std::uint32_t words = 4;
 
-// A wait has one word. It starts as `expired`, so a wait that never ran cannot pass for one that succeeded.
+// A wait. A repeated kernel runs it several times, so `fate` keeps the greatest, and `gave_up` is never cleared. The
+// fate starts as `expired`, so a wait that never ran cannot pass for one that succeeded.
+inline constexpr std::uint32_t fate = 0;
+inline constexpr std::uint32_t gave_up = 1;
+
 inline constexpr std::uint32_t expired = 0;
 inline constexpr std::uint32_t met_at_once = 1;
 inline constexpr std::uint32_t met_after_polling = 2;

@@ -8,6 +8,11 @@
 
 namespace fenceline {
 
+CompileCache& CompileCache::shared() {
+  static CompileCache cache(default_folder());
+  return cache;
+}
+
 std::filesystem::path CompileCache::default_folder() {
   if (const char* folder = std::getenv("FENCELINE_CACHE")) return folder;
   if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache != '\0') {
@@ -20,11 +25,19 @@ std::filesystem::path CompileCache::default_folder() {
 }
 
 std::string CompileCache::get(const std::string& toolchain, const std::string& source,
-                              const std::function<std::string()>& compile) const {
+                              const std::function<std::string()>& compile) {
+  constexpr std::size_t most_recent = 4096;
+  const std::string key = sha256(toolchain + '\0' + source);
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = recent_.find(key); known != recent_.end()) return known->second;
+  if (recent_.size() == most_recent) recent_.clear();
+  return recent_.emplace(key, from_disk(key, compile)).first->second;
+}
+
+std::string CompileCache::from_disk(const std::string& key, const std::function<std::string()>& compile) const {
   if (folder_.empty()) return compile();
 
   // A file starts with a digest of its key and its binary, since a damaged or misplaced kernel would fake a result.
-  const std::string key = sha256(toolchain + '\0' + source);
   const std::filesystem::path file = folder_ / key;
   if (const auto stored = read_file(file); stored && stored->size() > key.size()) {
     std::string binary = stored->substr(key.size());

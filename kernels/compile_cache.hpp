@@ -3,24 +3,34 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <string>
 
 namespace fenceline {
 
 class CompileCache {
  public:
-  // With an empty folder, or one that cannot be written, everything is compiled anew.
-  explicit CompileCache(std::filesystem::path folder = default_folder()) : folder_(std::move(folder)) {}
+  // With an empty folder, or one that cannot be written, each process compiles anew.
+  explicit CompileCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  // The one that runners use, in the default folder.
+  static CompileCache& shared();
 
   // $FENCELINE_CACHE, else fenceline/ in $XDG_CACHE_HOME or ~/.cache.
   static std::filesystem::path default_folder();
 
   // `toolchain` names all else that decides the binary: compiler, version, architecture and options.
   [[nodiscard]] std::string get(const std::string& toolchain, const std::string& source,
-                                const std::function<std::string()>& compile) const;
+                                const std::function<std::string()>& compile);
 
  private:
+  [[nodiscard]] std::string from_disk(const std::string& key, const std::function<std::string()>& compile) const;
+
   std::filesystem::path folder_;
+  // So that a test that loads its kernels anew in each round never compiles in one.
+  std::mutex mutex_;
+  std::map<std::string, std::string> recent_;
 };
 
 }  // namespace fenceline

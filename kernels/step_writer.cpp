@@ -116,7 +116,9 @@ void StepWriter::store_results(std::span<const Action> actions) {
     out_.line("{} = u32(r{} >> 32);", entry_word(entry, 1), index);
   }
   for (const Action& action : actions) {
-    if (action.op == Op::await) out_.line("{} = wait{};", entry_word(action.entry, 0), action.entry);
+    if (action.op != Op::await) continue;
+    out_.line("if (wait{0} > {1}) {1} = wait{0};", action.entry, entry_word(action.entry, entry::fate));
+    out_.line("if (wait{} == {}u) {} = 1u;", action.entry, entry::expired, entry_word(action.entry, entry::gave_up));
   }
 }
 

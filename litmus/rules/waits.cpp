@@ -163,6 +163,14 @@ void check_waits(const Case& source, const std::vector<Sites>& phases) {
       if (site->value.kind == Value::Kind::round && site->compare != Compare::geq && site->compare != Compare::eq) {
         throw Mistake(site.step, "compare", "the bits of an earlier round's number may end this wait", "use geq or eq");
       }
+      // Not even as a timeout: the harness could not release such a wait.
+      const auto ends_on = [&](std::uint64_t seen) {
+        return satisfies(seen, site->compare, site->value.number, site->bytes);
+      };
+      if (site->value.kind == Value::Kind::number && !ends_on(site->value.number) && !ends_on(0)) {
+        throw Mistake(site.step, "value", fmt::format("no value at all satisfies {}", wait_text(source, site)),
+                      "leave the comparison at least one bit to look at");
+      }
       check_not_vacuous(source, phases, sites, site);
     }
     if (source.exists.kind != Condition::Kind::timeout) check_ends(source, sites);

@@ -94,8 +94,9 @@ std::string compiler_name() { return toolchain().name(); }
 
 std::string compile(const KernelSource& source, const std::string& architecture) {
   require_target_id(architecture);
-  return CompileCache().get(fmt::format("{} {}", toolchain().identity(), fmt::join(options_for(architecture), " ")),
-                            source.text, [&] { return run_compiler(source, architecture); });
+  return CompileCache::shared().get(
+      fmt::format("{} {}", toolchain().identity(), fmt::join(options_for(architecture), " ")), source.text,
+      [&] { return run_compiler(source, architecture); });
 }
 
 std::vector<Listing> list_kernels(const Plan& plan, const std::string& architecture) {

@@ -98,8 +98,8 @@ std::string cached(const KernelSource& source, int sm, bool to_ptx) {
     throw Unsupported("a dependent launch needs compute capability 9.0");
   }
   const std::string option = fmt::format("--gpu-architecture={}_{}", to_ptx ? "compute" : "sm", sm);
-  return CompileCache().get(fmt::format("nvrtc {} {}", nvrtc_version(), option), source.text,
-                            [&] { return run_compiler(source, option, to_ptx); });
+  return CompileCache::shared().get(fmt::format("nvrtc {} {}", nvrtc_version(), option), source.text,
+                                    [&] { return run_compiler(source, option, to_ptx); });
 }
 
 std::string memory_instructions(const std::string& ptx) {

@@ -28,7 +28,7 @@ constexpr std::uint32_t batches_to_tell_speed = 4;
 constexpr std::uint32_t rounds_to_tell_speed = 64;
 constexpr double most_setup_share = 0.4;  // compiling and pinning beyond this overrun the budget, not starve the case
 constexpr double seconds_between_reports = 0.1;
-constexpr double most_void_seconds = 8;
+
 constexpr std::size_t listed_trials = 8;
 constexpr const char* hurried_reason =
     "this driver ends a shader's loops before an `await` can be relied on to succeed";
@@ -62,8 +62,11 @@ class CaseRun {
       } else {
         replay(slots);
       }
-      if (observation_.counts.rounds == 0 && observation_.counts.timeouts > 0) give_up();
-      if (going()) time_rounds();
+      if (hurried_ && observation_.counts.rounds == 0 && observation_.status == Status::ran) {
+        end(Status::unsupported, hurried_reason);
+      }
+      // Timing a case that hangs would only hang again.
+      if (going() && (hurried_ || observation_.counts.timeouts == 0)) time_rounds();
     } catch (const Unsupported& refusal) {
       // An update is first refused in the second round. Any later, and the refusal is a failure.
       const Counts& counts = observation_.counts;
@@ -119,7 +122,7 @@ class CaseRun {
     }
   }
 
-  // At least one batch, however little time there is.
+  // At least one batch for each phase, however small the budget.
   void run_stage(const Stage& stage) {
     Tuner& tuner = tuners_.try_emplace(stage.depth, space_, budget_.seed + stage.depth).first->second;
     const Clock::time_point start = Clock::now();
@@ -129,7 +132,7 @@ class CaseRun {
         return static_cast<double>(rounds) / static_cast<double>(std::max<std::uint64_t>(*stage.rounds, 1));
       return stage.seconds > 0 ? seconds_since(start) / stage.seconds : 1;
     };
-    while (going() && (rounds == 0 || progress() < 1)) {
+    while (going() && (rounds < plan_.phases.size() || progress() < 1)) {
       Tuner::Candidate& candidate = stage.fixed ? tuner.find(*stage.fixed) : tuner.choose(progress());
       const Clock::time_point chosen = Clock::now();
       session_->prepare(stage.depth, candidate.tuning);
@@ -152,8 +155,7 @@ class CaseRun {
     tuners_.at(depth).record(candidate, counts);
     observation_.counts += counts;
     observation_.by_depth[depth] += counts;
-    if (counts.timeouts > 0 && plan_.exists.kind != Condition::Kind::timeout) void_seconds_ += counts.seconds;
-    if (void_seconds_ > most_void_seconds) give_up();
+    if (counts.timeouts > 0) after_void_round();
     if (seconds_since(reported_) > seconds_between_reports) report();
   }
 
@@ -177,13 +179,13 @@ class CaseRun {
   [[nodiscard]] double seconds_left() const {
     return budget_.seconds + forgiven_seconds_ - timed_seconds() - seconds_since(start_);
   }
-  [[nodiscard]] bool going() const { return observation_.status == Status::ran; }
+  [[nodiscard]] bool going() const { return observation_.status == Status::ran && !spoiled_; }
 
-  void give_up() {
-    if (hurried_) {
-      if (observation_.counts.rounds == 0) end(Status::unsupported, hurried_reason);
-      return;
-    }
+  void after_void_round() {
+    // Reused memory may now hold a flag that came too late, which the next round would take for its own.
+    spoiled_ = plan_.reuse.memory;
+    if (hurried_ || plan_.exists.kind == Condition::Kind::timeout) return;
+    // Even one lost notification is a finding, and must not pass for a case without hits.
     end(Status::timeout, fmt::format("a wait expired in {} of {} rounds", observation_.counts.timeouts,
                                      observation_.counts.timeouts + observation_.counts.rounds));
   }
@@ -229,7 +231,7 @@ class CaseRun {
   std::map<std::uint32_t, Tuner> tuners_;  // by depth
   Observation observation_;
   double forgiven_seconds_ = 0;
-  double void_seconds_ = 0;
+  bool spoiled_ = false;
   std::optional<Session> session_;
 };
 

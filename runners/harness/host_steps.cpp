@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <ranges>
 #include <stdexcept>
@@ -33,7 +34,7 @@ class HostRound {
   void step(const Action& action, std::uint32_t again) {
     switch (action.op) {
       case Op::await:
-        await(action, again);
+        await(action);
         break;
       case Op::check:
         check(action);
@@ -76,7 +77,7 @@ class HostRound {
     }
   }
 
-  void await(const Action& action, std::uint32_t again) {
+  void await(const Action& action) {
     const std::uint64_t wanted = value(action.value);
     std::uint32_t fate = entry::met_at_once;
     for (Backoff backoff; !satisfies(load(action), action.compare, wanted, action.bytes); backoff()) {
@@ -87,8 +88,9 @@ class HostRound {
       }
     }
     if (batch_.stopwatch != nullptr && api_ != nullptr) batch_.stopwatch->notified(action);
-    // Only the first repetition can have to poll, but any can expire.
-    if (again == 0 || fate == entry::expired) batch_.ledger.at(action.entry, slot_)[0] = fate;
+    Ledger::Words& words = batch_.ledger.at(action.entry, slot_);
+    words[entry::fate] = std::max(words[entry::fate], fate);
+    if (fate == entry::expired) words[entry::gave_up] = 1;
   }
 
   void check(const Action& action) {

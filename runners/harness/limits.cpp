@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t commands_per_batch = 16384;
 constexpr double slowest_bytes_per_us = 50;
 constexpr double slowest_command_us = 100;
+constexpr std::uint64_t shortest_spin_ns = 10;
 constexpr std::uint64_t long_delay_ns = 50'000;
 constexpr std::uint32_t blocks_that_fit_anywhere = 64;
 // Even at 100 ns a poll, this outlasts the patience: it ends a wait only if the device's clock stands still.
@@ -48,6 +49,10 @@ Shape launch_shape(const Plan& plan, const Action& action, const Tuning& tuning,
   }
   const Kernel& kernel = plan.kernels[action.kernel];
   const KernelInterface interface = interface_of(plan, kernel);
+  if (traits.max_loop_iterations != 0 && interface.delay_ns > traits.max_loop_iterations / 2 * shortest_spin_ns) {
+    throw Unsupported(
+        fmt::format("this driver silently ends a shader's loops before the delays of {} have passed", action.path));
+  }
   // Blocks that do not fit on the device together each sit out a delay in turn.
   const std::uint32_t most_blocks = interface.delay_ns > long_delay_ns ? blocks_that_fit_anywhere : traits.max_blocks;
   const auto shape_with = [&](std::uint32_t threads, std::uint32_t words_per_thread) {
@@ -121,10 +126,10 @@ std::uint32_t slots_for_commands(const Plan& plan) {
 // Below the two seconds after which a display's watchdog may reset the device.
 microseconds device_patience(const Plan& plan) { return std::min<microseconds>(500ms + round_allowance(plan), 1500ms); }
 
-// Below the silence after which the parent takes the runner for hung.
+// Enough for a driver that compiles at a first launch, and below the silence after which the parent takes the runner
+// for hung.
 microseconds batch_patience(const Plan& plan, std::uint32_t depth) {
-  const microseconds base = plan.exists.kind == Condition::Kind::timeout ? 1s : 5s;
-  return std::min<microseconds>(base + depth * round_allowance(plan), 20s);
+  return std::min<microseconds>(5s + depth * round_allowance(plan), 20s);
 }
 
 }  // namespace fenceline

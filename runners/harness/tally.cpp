@@ -30,14 +30,16 @@ Tally::Tally(Workshop& workshop, const Batch& batch, const TuningSpace& space)
 }
 
 bool Tally::has_expired_wait(std::uint32_t slot) const {
-  return std::ranges::any_of(watched_[batch_.phase_index()].waits,
-                             [&](std::size_t wait) { return batch_.ledger.at(wait, slot)[0] == entry::expired; });
+  return std::ranges::any_of(watched_[batch_.phase_index()].waits, [&](std::size_t wait) {
+    const Ledger::Words& words = batch_.ledger.at(wait, slot);
+    return words[entry::fate] == entry::expired || words[entry::gave_up] != 0;
+  });
 }
 
 bool Tally::is_live(std::uint32_t slot) const {
   const std::vector<std::size_t>& waits = watched_[batch_.phase_index()].waits;
   return waits.empty() || std::ranges::any_of(waits, [&](std::size_t wait) {
-           return batch_.ledger.at(wait, slot)[0] == entry::met_after_polling;
+           return batch_.ledger.at(wait, slot)[entry::fate] == entry::met_after_polling;
          });
 }
 

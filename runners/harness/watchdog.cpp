@@ -45,7 +45,11 @@ Watchdog::Outcome Watchdog::stand_down() {
 void Watchdog::patrol() {
   std::unique_lock lock(mutex_);
   for (std::size_t turn = 0; !dismissed_;) {
+    const Clock::time_point asleep = Clock::now();
     dismissal_.wait_for(lock, outcome_.expired ? releasing_beat : idle_beat);
+    // If this thread overslept, the whole process stood still, and that time is not the batch's.
+    const Clock::duration slept = Clock::now() - asleep;
+    if (slept > 10 * idle_beat && deadline_ != Clock::time_point::max()) deadline_ += slept;
     if (deadline_ == Clock::time_point::max() || (Clock::now() < deadline_ && !batch_.failed)) continue;
     outcome_.expired = true;
     batch_.abandoned = true;

@@ -52,8 +52,8 @@ std::string glslang_version() {
 }
 
 std::vector<std::uint32_t> compile(const KernelSource& source) {
-  const std::string binary = CompileCache().get(fmt::format("glslang {} vulkan1.2", glslang_version()), source.text,
-                                                [&] { return run_compiler(source); });
+  const std::string binary = CompileCache::shared().get(fmt::format("glslang {} vulkan1.2", glslang_version()),
+                                                        source.text, [&] { return run_compiler(source); });
   std::vector<std::uint32_t> words(binary.size() / sizeof(std::uint32_t));
   std::memcpy(words.data(), binary.data(), words.size() * sizeof(std::uint32_t));
   return words;

@@ -79,6 +79,34 @@ TEST_F(Conformance, AKernelsWaitIsBoundedAndItsRoundVoid) {
   EXPECT_EQ(seen.counts.hits, 0U);
 }
 
+TEST_F(Conformance, ARepeatedKernelRemembersThatItsWaitExpired) {
+  const Case source = cases_of(R"(
+    "memory": {"x": {"kind": "device"}, "go": {"kind": "device"}},
+    "agents": {"q": {"on": "queue", "steps": [{"op": "kernel", "repeat": 2, "steps": [
+      {"op": "load", "at": "x", "into": "was"}, {"op": "store", "to": "go", "value": "was"},
+      {"op": "await", "at": "go"}, {"op": "store", "to": "x"}]}]}},
+    "exists": "x == 1")")
+                          .front();
+  const Observation seen = run(source, {.rounds = 1});
+  EXPECT_EQ(seen.counts.timeouts, 1U) << seen.reason;
+  EXPECT_EQ(seen.counts.hits, 0U);
+}
+
+// The updated kernel passes on a zero, so the second round's flag never comes.
+TEST_F(Conformance, OneLostNotificationEndsTheCaseEvenOnABudgetOfOneRound) {
+  const Case source = cases_of(R"(
+    "memory": {"one": {"kind": "device", "init": 1}, "zero": {"kind": "device"}, "ready": {"kind": "host"}},
+    "agents": {"q": {"on": "queue", "steps": [{"op": "kernel", "steps": [
+                 {"op": "load", "at": "one", "into": "r", "update": {"at": "zero"}},
+                 {"op": "store", "to": "ready", "value": "r", "order": "release"}]}]},
+               "cpu": {"on": "host", "steps": [{"op": "await", "at": "ready"}]}})")
+                          .front();
+  const Observation seen = run(source, {.rounds = 1});
+  EXPECT_EQ(seen.status, Status::timeout);
+  EXPECT_EQ(seen.counts.rounds, 1U);
+  EXPECT_EQ(seen.counts.timeouts, 1U);
+}
+
 TEST_F(Conformance, ATimeoutCanBeTheOutcome) {
   run_each(
       R"(

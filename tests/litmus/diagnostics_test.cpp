@@ -150,6 +150,8 @@ TEST(Diagnostics, KernelsAndRegisters) {
 TEST(Diagnostics, Waits) {
   const std::string stuck = "{'op': 'await', 'at': ^'flag'}";
   refused({.cpu = stuck}, "nothing satisfies this await (flag geq 1)");
+  refused({.cpu = "{'op': 'await', 'at': 'flag', 'compare': 'and', 'value': ^0}", .keys = "'exists': 'timeout',"},
+          "no value at all");
   accepted({.cpu = await_flag, .keys = "'exists': 'timeout',"});
   refused({.q = signal_flag, .cpu = "{'op': 'await', 'at': ^'flag', 'value': 2}"}, "nothing satisfies");
   refused({.q = signal_flag, .cpu = steps(stuck, "{'op': 'submit', 'queue': 'q'}")}, "until the wait is over");

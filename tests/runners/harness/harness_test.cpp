@@ -132,6 +132,13 @@ TEST(Limits, AKernelThatTheDriverWouldCutShortIsWidenedOrRefused) {
   EXPECT_THROW(shape("128MiB"), Unsupported);
 }
 
+TEST(Limits, ADelayThatTheDriverWouldCutShortIsRefused) {
+  const Plan plan = kernel_plan(R"({"op": "delay", "ns": 1000000})", Api::vulkan);
+  const Action& kernel = plan.phases[0].actors[0].actions[0];
+  EXPECT_THROW(launch_shape(plan, kernel, {}, {.max_loop_iterations = 30000}), Unsupported);
+  EXPECT_EQ(launch_shape(plan, kernel, {}, {}).blocks, 1U);
+}
+
 TEST(Limits, ARaceOfAtomicsNeedsAPlatformThatHasThem) {
   const Plan plan = plan_of(R"("memory": {"x": {"kind": "host"}}, "exists": "x != 2", "agents": {
     "q": {"on": "queue", "steps": [{"op": "kernel", "steps": [{"op": "rmw", "at": "x"}]}]},
