@@ -1,11 +1,9 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
-#include <filesystem>
 #include <optional>
 
-#include "platform/files.hpp"
 #include "runners/amd/compiler.hpp"
+#include "runners/amd/installation.hpp"
 #include "runners/hip/platform.hpp"
 
 namespace fenceline::hip {
@@ -21,10 +19,7 @@ constexpr int newest_release = 9;
 
 std::vector<std::string> library_names(int release) {
   const std::string name = fmt::format("libamdhip64.so.{}", release);
-  std::vector<std::string> names{name, FENCELINE_HIP_FOLDER "/" + name, "/opt/rocm/lib/" + name};
-  if (const char* root = std::getenv("ROCM_PATH"))
-    names.insert(names.begin() + 1, fmt::format("{}/lib/{}", root, name));
-  return names;
+  return amd::library_candidates({name, FENCELINE_HIP_FOLDER "/" + name});
 }
 
 std::optional<int> other_release() {
@@ -84,23 +79,17 @@ LateCalls find_late_calls(const Library& library) {
 namespace platform {
 
 std::string advice_without_device() {
-  std::error_code ignored;
-  if (!std::filesystem::exists("/dev/kfd", ignored))
-    return "there is no /dev/kfd, so no AMD GPU with the amdgpu driver";
-  return "check that you may open /dev/kfd and /dev/dri (the groups render and video), and that this ROCm knows the "
-         "GPU";
+  const std::string problem = amd::kernel_driver_problem();
+  return problem.empty() ? "this release of ROCm may not know the GPU" : problem;
 }
 
 DeviceInfo describe(const hipDeviceProp_t& properties) {
   const Runtime& hip = runtime();
   int version = 0;
   hip(hip.hipRuntimeGetVersion, &version);
-  // The kernel's own amdgpu has no version but the kernel's.
-  std::string driver = read_file("/sys/module/amdgpu/version").value_or("of the kernel");
-  std::erase(driver, '\n');
   return {.name = properties.name,
           .architecture = properties.gcnArchName,
-          .driver = "amdgpu " + driver,
+          .driver = amd::kernel_driver(),
           .runtime = fmt::format("HIP {}, {}", version_text(version), amd::compiler_name()),
           .platform = "amd"};
 }

@@ -89,7 +89,7 @@ TEST_F(Hip, TheRealRuntimeWithoutADeviceIsExplained) {
   if (std::filesystem::exists("/dev/kfd")) GTEST_SKIP() << "this machine has an AMD GPU";
   const Exited listed = box.fenceline({"devices"});
   EXPECT_EQ(listed.status, 0);
-  EXPECT_THAT(listed.output, testing::ContainsRegex("hip +missing: hipGetDeviceCount: [^\n]*no /dev/kfd"));
+  EXPECT_THAT(listed.output, testing::ContainsRegex("hip +missing: hipGetDeviceCount: [^\n]*/dev/kfd does not exist"));
 }
 
 TEST_F(Hip, EmitNeedsNoDevice) {
