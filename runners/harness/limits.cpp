@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 constexpr std::uint64_t commands_per_batch = 16384;
 constexpr double slowest_bytes_per_us = 50;
 constexpr double slowest_command_us = 100;
-constexpr std::uint64_t shortest_spin_ns = 10;
+// lavapipe's clock stands still within a shader, so a delay there takes all its spins, at about a nanosecond each.
+constexpr std::uint64_t shortest_spin_ns = 1;
 constexpr std::uint64_t long_delay_ns = 50'000;
 constexpr std::uint32_t blocks_that_fit_anywhere = 64;
 // Even at 100 ns a poll, this outlasts the patience: it ends a wait only if the device's clock stands still.

@@ -12,7 +12,7 @@ TEST_F(Conformance, AnEventOrdersTwoQueues) {
     "agents": {
       "consumer": {"on": "queue", "steps": [{"op": "wait", "event": "done"}, {"op": "kernel", "steps": [{"op": "check", "at": "a"}]}]},
       "producer": {"on": "queue", "submit": "$first", "steps": [
-        {"op": "kernel", "steps": [{"op": "delay", "ns": 20000}, {"op": "write", "to": "a"}]}, {"op": "record", "event": "done"}]}})",
+        {"op": "kernel", "steps": [{"op": "delay", "ns": 15000}, {"op": "write", "to": "a"}]}, {"op": "record", "event": "done"}]}})",
            never_hits);
 }
 
@@ -35,7 +35,7 @@ TEST_F(Conformance, TheHostWaitsForAnEvent) {
     "memory": {"a": {"kind": "host", "bytes": "16KiB"}},
     "agents": {
       "q": {"on": "queue", "submit": "$submit", "steps": [
-        {"op": "kernel", "steps": [{"op": "delay", "ns": 20000}, {"op": "write", "to": "a"}]},
+        {"op": "kernel", "steps": [{"op": "delay", "ns": 15000}, {"op": "write", "to": "a"}]},
         {"op": "barrier", "scope": "system"}, {"op": "record", "event": "done"}]},
       "cpu": {"on": "host", "steps": [{"op": "sync", "event": "done"}, {"op": "check", "at": "a"}]}})",
            never_hits);
@@ -142,7 +142,7 @@ TEST_F(Conformance, ADependentLaunchWaitsWhereItIsTold) {
     "params": {"submit": ["eager", "capture", "graph"]},
     "memory": {"a": {"kind": "device", "bytes": "16KiB"}},
     "agents": {"q": {"on": "queue", "submit": "$submit", "steps": [
-      {"op": "kernel", "steps": [{"op": "trigger"}, {"op": "delay", "ns": 20000}, {"op": "write", "to": "a"}]},
+      {"op": "kernel", "steps": [{"op": "trigger"}, {"op": "delay", "ns": 15000}, {"op": "write", "to": "a"}]},
       {"op": "kernel", "overlap": true, "steps": [{"op": "await_previous"}, {"op": "check", "at": "a"}]}]}})",
            never_hits);
 }

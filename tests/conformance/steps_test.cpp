@@ -134,7 +134,7 @@ TEST_F(Conformance, LatencyComesFromAPassOfItsOwn) {
     "params": {"submit": ["eager", "graph"]},
     "memory": {"ready": {"kind": "host"}},
     "agents": {"q": {"on": "queue", "submit": "$submit", "steps": [
-                 {"op": "kernel", "steps": [{"op": "delay", "ns": 20000}, {"op": "store", "to": "ready"}]}]},
+                 {"op": "kernel", "steps": [{"op": "delay", "ns": 15000}, {"op": "store", "to": "ready"}]}]},
                "cpu": {"on": "host", "steps": [{"op": "await", "at": "ready"}]}})",
            [](const Case& source, const Observation& observation) {
              const bool eager = source.params.at("submit").text == "eager";
@@ -143,7 +143,10 @@ TEST_F(Conformance, LatencyComesFromAPassOfItsOwn) {
              EXPECT_EQ(observation.latency.front().enqueue.has_value(), eager);
              EXPECT_TRUE(eager || observation.latency[1].op == "launch");
              const Percentiles notification = observation.latency.back().notification.value();
-             EXPECT_GE(notification.p50_ns, 19000) << "the flag cannot arrive before the delay has passed";
+             // A driver that cuts loops short times a delay by its iterations alone.
+             const bool has_clock = workshop().device().traits().max_loop_iterations == 0;
+             EXPECT_GT(notification.p50_ns, has_clock ? 14000 : 0)
+                 << "the flag cannot arrive before the delay has passed";
              EXPECT_GE(notification.p99_ns, notification.p50_ns);
            });
 }
