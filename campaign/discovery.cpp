@@ -30,6 +30,13 @@ bool chooses(const TargetChoice& choice, const Target& target) {
   return choice.index ? target.id == choice.name() : target.api == choice.api;
 }
 
+// Without the runner's path and exit status before it.
+std::string_view loaders_complaint(std::string_view reason) {
+  constexpr std::string_view preamble = "error while loading shared libraries: ";
+  const std::size_t at = reason.find(preamble);
+  return at == std::string_view::npos ? reason : reason.substr(at + preamble.size());
+}
+
 // Numbers the runner's devices on from those that its API has already.
 void add_targets(const RunnerKind& kind, const RunnerOptions& options, Discovery& discovery) {
   const auto miss = [&](std::string reason, bool failed = false) {
@@ -42,7 +49,7 @@ void add_targets(const RunnerKind& kind, const RunnerOptions& options, Discovery
   try {
     inventory = Runner(*program, options).inventory();
   } catch (const RunnerLost& lost) {
-    if (lost.lacks_library) return miss(fmt::format("a library is absent: {}", lost.what()));
+    if (lost.lacks_library) return miss(fmt::format("a library is absent: {}", loaders_complaint(lost.what())));
     return miss(lost.what(), is_failure(lost.status));
   }
   if (inventory.devices.empty()) return miss(inventory.missing.empty() ? "no device" : inventory.missing);
