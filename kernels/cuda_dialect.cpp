@@ -1,7 +1,7 @@
 // CUDA C++. Whatever orders memory is inline PTX, so that no header or compiler default has a say in it.
 #include <fmt/format.h>
 
-#include "kernels/dialect.hpp"
+#include "kernels/cpp_dialect.hpp"
 
 namespace fenceline {
 namespace {
@@ -36,11 +36,10 @@ std::string assembly(const std::string& instruction) {
   return fmt::format(R"(asm volatile("{};" ::: "memory");)", instruction);
 }
 
-class CudaDialect final : public Dialect {
+class CudaDialect final : public CppDialect {
  public:
   [[nodiscard]] std::string prologue(const Signature& signature) const override {
-    std::string text = "typedef unsigned int u32;\ntypedef unsigned long long u64;\n\n";
-    text += fmt::format("struct Arguments {{\n{}}};\n\n", declare_members(signature, "u32*", "u64*"));
+    std::string text = declare_types(signature);
     if (signature.uses_clock) {
       text +=
           "static __device__ u64 now() {\n"
@@ -54,15 +53,9 @@ class CudaDialect final : public Dialect {
     return text + "  const u32 block = blockIdx.x, thread = threadIdx.x;\n";
   }
 
-  [[nodiscard]] std::string element(const Pointer& pointer, const std::string& index) const override {
-    return fmt::format("a.{}[{}]", pointer.name, index);
-  }
-
   [[nodiscard]] std::string read_only_element(const Pointer& pointer, const std::string& index) const override {
     return fmt::format("__ldg(&{})", element(pointer, index));
   }
-
-  [[nodiscard]] std::string wide_literal(std::uint64_t value) const override { return fmt::format("{}ull", value); }
 
   [[nodiscard]] std::string store(const Access& access, const std::string& value) const override {
     return leading_fence(access) + fmt::format(R"(asm volatile("st.{}.global.u{} [%0], %1;" :: {}, {} : "memory");)",

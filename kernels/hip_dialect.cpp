@@ -2,7 +2,7 @@
 // compile it alike. It never asks for the block's size, which would add hidden arguments that a raw queue must fill.
 #include <fmt/format.h>
 
-#include "kernels/dialect.hpp"
+#include "kernels/cpp_dialect.hpp"
 
 namespace fenceline {
 namespace {
@@ -44,11 +44,10 @@ std::string ordering(const Access& access) {
   return fmt::format("{}, {}", order_macro(access.order), names_of(access.scope).atomic);
 }
 
-class HipDialect final : public Dialect {
+class HipDialect final : public CppDialect {
  public:
   [[nodiscard]] std::string prologue(const Signature& signature) const override {
-    std::string text = "typedef unsigned int u32;\ntypedef unsigned long long u64;\n\n";
-    text += fmt::format("struct Arguments {{\n{}}};\n\n", declare_members(signature, "u32*", "u64*"));
+    std::string text = declare_types(signature);
     if (signature.uses_clock) {
       text +=
           "static __attribute__((device, always_inline)) u64 now() {\n"
@@ -63,12 +62,6 @@ class HipDialect final : public Dialect {
     if (signature.uses_join) text += "  __attribute__((shared)) u32 last_block;\n";
     return text + "  const u32 block = __builtin_amdgcn_workgroup_id_x(), thread = __builtin_amdgcn_workitem_id_x();\n";
   }
-
-  [[nodiscard]] std::string element(const Pointer& pointer, const std::string& index) const override {
-    return fmt::format("a.{}[{}]", pointer.name, index);
-  }
-
-  [[nodiscard]] std::string wide_literal(std::uint64_t value) const override { return fmt::format("{}ull", value); }
 
   [[nodiscard]] std::string store(const Access& access, const std::string& value) const override {
     if (access.order == Order::plain) return fmt::format("{} = {};", target(access), value);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <string>
+
+#include "kernels/dialect.hpp"
+
+namespace fenceline {
+
+// What CUDA and HIP spell alike, both being C++.
+class CppDialect : public Dialect {
+ public:
+  [[nodiscard]] std::string element(const Pointer& pointer, const std::string& index) const final {
+    return fmt::format("a.{}[{}]", pointer.name, index);
+  }
+
+  [[nodiscard]] std::string wide_literal(std::uint64_t value) const final { return fmt::format("{}ull", value); }
+
+ protected:
+  static std::string declare_types(const Signature& signature) {
+    return fmt::format("typedef unsigned int u32;\ntypedef unsigned long long u64;\n\nstruct Arguments {{\n{}}};\n\n",
+                       declare_members(signature, "u32*", "u64*"));
+  }
+};
+
+}  // namespace fenceline
