@@ -86,10 +86,6 @@ unsigned wait_flags(const Command& command) {
     case Compare::bit_nor:
       return CU_STREAM_WAIT_VALUE_NOR;
     default:
-      // The driver takes the sign of the difference, so a wait for such a value would end at once and fake a hit.
-      if (command.value >> (command.action->bytes * 8 - 1) != 0) {
-        throw Unsupported("CUDA's `geq` is cyclic, and cannot wait for a value with its top bit set");
-      }
       return CU_STREAM_WAIT_VALUE_GEQ;
   }
 }

@@ -98,6 +98,20 @@ TEST(Ptx, AnAwaitPollsWithItsOwnOrderAndADependentLaunchHasBothEnds) {
   EXPECT_THAT(found, Contains("griddepcontrol.wait"));
 }
 
+// The driver takes the sign of the difference, so such a wait would end at once and fake a hit.
+TEST(WaitValue, GeqIsRefusedWhereItWouldWrap) {
+  const auto plan_for = [](const std::string& value) {
+    return plan_of(R"("memory": {"go": {"kind": "host"}}, "agents": {
+      "q": {"on": "queue", "steps": [{"op": "wait_value", "at": "go", "value": )" +
+                       value + R"(}]},
+      "cpu": {"on": "host", "steps": [{"op": "store", "to": "go", "value": )" +
+                       value + "}]}}",
+                   Api::cuda);
+  };
+  EXPECT_NO_THROW(plan_for("2147483647"));
+  EXPECT_THROW(plan_for("2147483648"), Unsupported);
+}
+
 TEST(Nvrtc, CompilesEveryKernelOfTheSuites) {
   std::set<std::string> seen;
   for (const std::string& suite : suite_names()) {
