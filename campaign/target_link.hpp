@@ -19,6 +19,7 @@ class TargetLink {
   // Null if the device did not open; failure() then says why.
   Runner* runner();
   [[nodiscard]] const Observation& failure() const { return failure_; }
+  [[nodiscard]] bool was_opened() const { return was_opened_; }
 
   // Both open the device if need be. What ran without a library that its variant named is an error with no counts.
   Observation run(const Case& source, const Budget& budget, const std::function<void()>& on_progress);

@@ -234,8 +234,12 @@ bool TargetRun::is_complete() const {
 }
 
 bool TargetRun::open() {
+  const Clock::time_point start = Clock::now();
+  const bool is_first = !link_->was_opened();
   const bool is_open = link_->runner() != nullptr;
-  time_.refund(link_->take_time_lost());
+  const Seconds lost = link_->take_time_lost();
+  time_.refund(lost);
+  if (is_first && is_open) time_.refund_slow_start(Clock::now() - start - lost);
   return is_open;
 }
 

@@ -30,6 +30,9 @@ class TimeBudget {
   // Waiting out a hang must cost one case, not the time of all those after it.
   void refund(Seconds lost) { refunded_ += lost; }
 
+  // Waking a GPU can take all of a short run, and only the first of its variants would pay.
+  void refund_slow_start(Seconds taken);
+
  private:
   Seconds total_;
   Seconds longest_case_;

@@ -137,6 +137,14 @@ TEST(TimeBudget, AHangTakesNothingFromOtherCases) {
   EXPECT_EQ(budget.share(Seconds(32), 4), Seconds(2));
 }
 
+TEST(TimeBudget, AStartTakesAFifthAtMost) {
+  for (const auto& [taken, left] : {std::pair{1, 9}, std::pair{30, 8}}) {
+    TimeBudget budget(Seconds(10));
+    budget.refund_slow_start(Seconds(taken));
+    EXPECT_EQ(budget.share(Seconds(taken), 1), Seconds(left));
+  }
+}
+
 TEST(TimeBudget, ControlsTakeAThirdAtMostAndGetNoGrace) {
   TimeBudget budget(Seconds(90));
   budget.reserve(10, 10);
