@@ -91,6 +91,7 @@ std::string launch_script(const std::string& runner, const Surroundings& surroun
     script += fmt::format("fenceline_sum=$(sha256sum <{}); {}", literal(library), telling("library", "$fenceline_sum"));
   }
   script += fmt::format("test -e {} || {}{}", literal(runner), telling("absent"), telling("done"));
+  if (!surroundings.caches_kernels) script += "export FENCELINE_CACHE=; ";
   for (const auto& [name, value] : surroundings.environment) {
     script += fmt::format("export {}={}; ", name, literal(value));
   }

@@ -17,8 +17,9 @@ namespace fenceline {
 struct Surroundings {
   std::vector<std::string> libraries;  // absolute; their folders go first on the loader's path
   std::map<std::string, std::string> environment;
+  bool caches_kernels = true;
 
-  [[nodiscard]] bool empty() const { return libraries.empty() && environment.empty(); }
+  [[nodiscard]] bool empty() const { return libraries.empty() && environment.empty() && caches_kernels; }
 };
 
 // What the shell tells of the place where it runs, before it becomes the runner.

@@ -114,9 +114,15 @@ void compare_machines(const TargetInfo& a, const TargetInfo& b, Differences& fou
   };
   compare("the device", a.device.name, b.device.name);
   compare("the driver", a.device.driver, b.device.driver);
-  compare("the runtime's version", a.device.runtime, b.device.runtime);
   compare("the kernel", a.host.kernel, b.host.kernel);
   compare("the processor", a.host.cpu, b.host.cpu);
+}
+
+// It comes from libraries and settings, and an unintended change in those is named anyway.
+void compare_versions(const DeviceInfo& a, const DeviceInfo& b, Differences& found) {
+  if (a.runtime == b.runtime) return;
+  (found.intended.empty() ? found.others : found.intended)
+      .push_back(fmt::format("the runtime's version ({} -> {})", a.runtime, b.runtime));
 }
 
 std::string why_no_proof(const VariantSide& side) {
@@ -141,6 +147,7 @@ void describe_pair(const VariantSide& a, const VariantSide& b, std::vector<std::
   Differences found;
   compare_libraries(a, b, found);
   compare_environments(a, b, found);
+  compare_versions(a.target->info.device, b.target->info.device, found);
   compare_machines(a.target->info, b.target->info, found);
   lines.push_back(fmt::format("{}: {}", pair,
                               !found.others.empty()    ? "more differed than was intended"
@@ -173,6 +180,8 @@ void add_variant(std::vector<Variant>& variants, std::string_view text) {
   if (std::ranges::count(variants, variant.name, &Variant::name) > 0) {
     throw InputError(fmt::format("--variant: two are called {}", variant.name));
   }
+  // Otherwise one variant would run what another's compiler made, and never load that compiler's libraries.
+  variant.surroundings.caches_kernels = false;
   // Any other comma belongs to a value, as in env=RADV_DEBUG=nocache,syncshaders.
   for (std::size_t start = variant.name.size() + 1; start < text.size();) {
     const std::size_t end = std::min({text.find(",library=", start), text.find(",env=", start), text.size()});

@@ -152,6 +152,7 @@ class Double : public Service {
  private:
   void note_surroundings(const Budget& budget) const {
     if (const auto side = environment_variable("SIDE")) log("side " + *side);
+    if (const char* cache = std::getenv("FENCELINE_CACHE")) log(fmt::format("cache '{}'", cache));
     for (const Trial& trial : budget.replay) {
       if (trial.knobs.contains("blocks")) log(fmt::format("replay {}:{}", trial.depth, trial.knobs.at("blocks")));
     }
@@ -195,7 +196,10 @@ class Double : public Service {
   }
 
   [[nodiscard]] DeviceInfo device(std::size_t index) const {
-    return {.name = fmt::format("Double {}", index), .driver = "1.0", .software = mode_ == "software"};
+    return {.name = fmt::format("Double {}", index),
+            .driver = "1.0",
+            .runtime = environment_variable("RUNTIME").value_or(""),
+            .software = mode_ == "software"};
   }
 
   void say(const std::string& bytes) const { write_all(protocol_.number(), bytes); }

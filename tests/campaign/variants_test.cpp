@@ -43,6 +43,11 @@ TEST_F(Variants, TheHashesShowThatOnlyTheLibraryDiffered) {
   EXPECT_THAT(run("a:env=CARD=GPU-11111111", "b:env=CARD=GPU-22222222").output, HasSubstr("intended: CARD ("));
 }
 
+TEST_F(Variants, AVersionThatFollowsFromTheChangeIsIntended) {
+  EXPECT_THAT(run("a:env=RUNTIME=6", "b:env=RUNTIME=7").output,
+              AllOf(HasSubstr("only what was intended"), HasSubstr("intended: the runtime's version (6 -> 7)")));
+}
+
 TEST_F(Variants, ALibraryThatCameAlongIsNamed) {
   build("fixed/libhelper.so");
   EXPECT_THAT(run("stock", "fixed:library=fixed/libvendor.so").output,
@@ -72,6 +77,13 @@ TEST_F(Variants, TakeTurnsCaseByCaseAndRotate) {
   EXPECT_THAT(box.logged("cpu", "act"), ElementsAre("one", "one", "two", "two"));
   EXPECT_THAT(box.logged("cpu", "side"), ElementsAre("a", "b,c", "b,c", "a"));
   EXPECT_EQ(box.report()["targets"][1]["environment"]["SIDE"], "b,c");
+}
+
+TEST_F(Variants, ShareNoCompiledKernels) {
+  box.set_variable("FENCELINE_CACHE", "shared");
+  box.fenceline({"run", "acts.json", "--rounds", "9"});
+  box.fenceline({"run", "acts.json", "--rounds", "9", "--variant", "a", "--variant", "b:env=A=1"});
+  EXPECT_THAT(box.logged("cpu", "cache"), ElementsAre("'shared'", "''", "''"));
 }
 
 TEST_F(Variants, OneThatHitsIsTheControlOfOneThatDoesNot) {
