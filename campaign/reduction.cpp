@@ -12,7 +12,12 @@ namespace {
 
 constexpr std::uint64_t word_bytes = 4;
 
-bool has_hits(const Observation& seen) { return seen.counts.hits + seen.counts.hits_after_sync > 0; }
+std::uint64_t hits_of(const Observation& seen) { return std::max(seen.counts.hits, seen.counts.hits_after_sync); }
+
+// Hits thin out as a case shrinks. The last size with a single one makes a test that nobody sees hit again.
+std::uint64_t enough_hits(const Observation& original) {
+  return std::clamp<std::uint64_t>(hits_of(original) / 20, 1, 1000);
+}
 
 // How a round went wrong: which payload was wrong, or none where the outcome is of registers.
 std::set<std::string> symptoms(const Observation& seen) {
@@ -28,15 +33,14 @@ class Reducer {
 
   Reduction reduce(const Case& original) && {
     best_ = {original, observe(original)};
-    best_.has_hit = has_hits(best_.seen);
+    best_.has_hit = hits_of(best_.seen) > 0;
     if (!best_.has_hit) return std::move(best_);
     first_ = best_.seen;
+    enough_hits_ = enough_hits(first_);
     keep_settings();
+    drop_steps();
     // Fewer bytes may make a step spare, and fewer steps may let the bytes go further.
-    for (bool shrank = true; shrank && !interrupted();) {
-      while (drop_a_step()) {
-      }
-      shrank = cut_bytes();
+    while (cut_bytes() && drop_steps()) {
     }
     return std::move(best_);
   }
@@ -45,6 +49,12 @@ class Reducer {
   bool drop_a_step() {
     return std::ranges::any_of(shrinker_.with_fewer_steps(best_.source),
                                [&](const Smaller& smaller) { return take(smaller); });
+  }
+
+  bool drop_steps() {
+    bool dropped = false;
+    while (drop_a_step()) dropped = true;
+    return dropped;
   }
 
   // Upwards, since a fault may show in a band of sizes and not just above one; then the band's lower edge.
@@ -68,7 +78,7 @@ class Reducer {
     ++best_.tried;
     Observation seen = observe(smaller.source);
     if (is_failure(seen.status)) ++best_.failed;
-    if (!is_same_fault(seen)) return false;
+    if (hits_of(seen) < enough_hits_ || !is_same_fault(seen)) return false;
     best_.source = smaller.source;
     best_.seen = std::move(seen);
     keep_settings();
@@ -97,7 +107,7 @@ class Reducer {
     if (!budget.replay.empty()) {
       budget.seconds = budget_.seconds * brief_share;
       Observation seen = runner_.run(source, budget);
-      if (has_hits(seen) || interrupted()) return seen;
+      if (hits_of(seen) >= enough_hits_ || interrupted()) return seen;
       budget.seconds = budget_.seconds * (1 - brief_share);
       budget.replay.clear();
     }
@@ -109,6 +119,7 @@ class Reducer {
   const ReductionRunner& runner_;
   Reduction best_;
   Observation first_;
+  std::uint64_t enough_hits_ = 1;
   std::set<std::string> tried_;  // by hash
 };
 

@@ -10,6 +10,7 @@
 #include "cli/outputs.hpp"
 #include "platform/signals.hpp"
 #include "platform/terminal.hpp"
+#include "reports/evidence.hpp"
 #include "reports/text.hpp"
 
 namespace fenceline::cli {
@@ -74,6 +75,9 @@ Exit reduce_on(const Case& original, const FoundTarget& found, const CampaignOpt
   say_note(fmt::format("from {} to {}, after trying {}; still {}, with {} on {}", describe_size(original),
                        describe_size(reduced.source), counted(reduced.tried, "smaller case"),
                        name_of(shrinker.judgement().contract), describe_counts(reduced.seen.counts), target.id));
+  if (const std::vector<Trial>& trials = reduced.seen.trials; !trials.empty()) {
+    say_note("it hit most with" + flags_of({.depth = trials.front().depth, .knobs = trials.front().knobs}));
+  }
   if (interrupted()) return Exit::interrupted;
   if (reduced.failed == 0) return Exit::no_violation;
   say_error(fmt::format("the runner failed in {}, so a smaller one may hit too", counted(reduced.failed, "case")));

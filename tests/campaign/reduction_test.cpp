@@ -62,6 +62,19 @@ TEST(Reduce, DoesNotSlipIntoAnotherFault) {
   EXPECT_EQ(largest_payload(reduced.source), 1000);
 }
 
+TEST(Reduce, StopsWhereHitsBecomeRare) {
+  const auto smallest = [](std::uint64_t hits_at_first) {
+    const auto device = [&](const Case& source) {
+      const std::uint64_t bytes = largest_payload(source);
+      return Counts{.rounds = 1'000'000, .live = 1'000'000, .hits = bytes == 4096 ? hits_at_first : bytes / 4};
+    };
+    return largest_payload(reduce_with(0, device).source);
+  };
+  EXPECT_EQ(smallest(5), 4);
+  EXPECT_EQ(smallest(2000), 400);
+  EXPECT_EQ(smallest(900'000), 4000);
+}
+
 TEST(Reduce, PrintsATestThatStillViolates) {
   Sandbox box;
   box.add_double("cpu", "needs_delay_and_100_bytes");
@@ -73,6 +86,7 @@ TEST(Reduce, PrintsATestThatStillViolates) {
   EXPECT_THAT(ops_of(reduced), ElementsAre(Op::delay, Op::write, Op::store, Op::await, Op::fence, Op::check));
   EXPECT_EQ(reduced.agents[0].steps[0].repeat, 1);
   EXPECT_EQ(largest_payload(reduced), 100);
+  EXPECT_THAT(exited.errors, HasSubstr("it hit most with --depth 4 --settings blocks=2\n"));
   box.write("small.json", exited.output);
   EXPECT_EQ(box.fenceline({"run", "small.json"}).status, 1);
 }
