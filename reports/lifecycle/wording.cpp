@@ -226,7 +226,8 @@ std::vector<std::string> lifecycle_table(const std::vector<LifecycleRow>& rows) 
 
 bool FaultTally::add(Verdict verdict, Status status, const LifecycleRecord* record) {
   if (!counts_faults(record)) return false;
-  if (may_leak(record) || record->outcome == "unsettled") ++growing;
+  if (may_leak(record)) ++growing;
+  if (record->outcome == "unsettled") ++unsettled;
   if (is_allowed_fault(verdict, record)) ++allowed;
   if (!is_finding(verdict) && (status != Status::ran || verdict == Verdict::inconclusive)) return false;
   ++(is_finding(verdict) ? faulty : quiet);
@@ -239,7 +240,10 @@ void FaultTally::describe(std::vector<std::string>& parts) const {
 }
 
 std::string FaultTally::warning() const {
-  return growing == 0 ? "" : fmt::format(" A gauge kept growing in {}, which may be a leak.", counted(growing, "case"));
+  std::string text;
+  if (growing > 0) text += fmt::format(" A gauge kept growing in {}, which may be a leak.", counted(growing, "case"));
+  if (unsettled > 0) text += fmt::format(" A gauge had not settled in {}.", counted(unsettled, "case"));
+  return text;
 }
 
 }  // namespace fenceline

@@ -56,13 +56,14 @@ struct FaultTally {
   std::uint64_t allowed = 0;  // of those
   std::uint64_t quiet = 0;
   std::uint64_t growing = 0;
+  std::uint64_t unsettled = 0;
 
   // False if the caller must count it: it is no such case, or came to no verdict.
   bool add(Verdict verdict, Status status, const LifecycleRecord* record);
 
   // Adds "1 lifecycle case had a fault" and the like.
   void describe(std::vector<std::string>& parts) const;
-  // A sentence for the headline, with a blank before it; empty if nothing may leak.
+  // Sentences for the headline, each after a blank; empty if nothing may leak.
   [[nodiscard]] std::string warning() const;
 };
 

@@ -35,7 +35,7 @@ TEST(LifecycleSummary, SaysWhatEachCaseCameTo) {
         "refuses  refused  by cuCtxCreate, at the stage reopen: CUDA_ERROR_LAUNCH_FAILED; 1 process\n",
         "3 lifecycle cases had a fault; 5 lifecycle cases showed no fault; 2 inconclusive\n",
         "Seen: 1 violation, 1 contract gap, 1 allowed fault, 1 clean case, 2 inconclusive cases. A gauge kept "
-        "growing in 3 cases, which may be a leak.\n"}) {
+        "growing in 2 cases, which may be a leak. A gauge had not settled in 1 case.\n"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
   EXPECT_THAT(text, Not(testing::ContainsRegex("/s|1 in |depth|round|[Ww]eak|hits")));
