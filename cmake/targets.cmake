@@ -45,9 +45,10 @@ function(fenceline_program name)
   install(TARGETS ${name})
 endfunction()
 
-# fenceline_test(NAME SOURCES ... LINKS ... PROPERTIES ...) makes a GoogleTest program and registers its tests.
+# fenceline_test(NAME [PARALLEL] SOURCES ... LINKS ... PROPERTIES ...) makes a GoogleTest program and registers its tests.
+# Each runs alone, as a litmus test needs the cores to itself. PARALLEL is for tests that only compute.
 function(fenceline_test name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LINKS;PROPERTIES" ${ARGN})
+  cmake_parse_arguments(ARG "PARALLEL" "" "SOURCES;LINKS;PROPERTIES" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE fenceline_options GTest::gmock GTest::gtest_main ${ARG_LINKS})
   # Unoptimised tests compile three times as fast.
@@ -56,6 +57,9 @@ function(fenceline_test name)
   if(FENCELINE_SANITIZE AND "no-sanitizers" IN_LIST ARG_PROPERTIES)
     set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
     return()
+  endif()
+  if(NOT ARG_PARALLEL)
+    list(APPEND ARG_PROPERTIES RUN_SERIAL ON)
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_PREFIX "${name}." NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 300 ${ARG_PROPERTIES})

@@ -1,5 +1,6 @@
 if(TARGET fenceline_cuda)
-  fenceline_test(cuda_test SOURCES ptx_test.cpp LINKS fenceline_cuda_libraries PROPERTIES ENVIRONMENT FENCELINE_CACHE=)
+  fenceline_test(cuda_test PARALLEL SOURCES ptx_test.cpp LINKS fenceline_cuda_libraries
+                 PROPERTIES ENVIRONMENT FENCELINE_CACHE=)
 endif()
 
 # For scripts/check-costs. The toolkit's stub of the driver must not be found at run time.
