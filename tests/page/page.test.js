@@ -167,16 +167,19 @@ test("tells of leaks and hangs without rates or diagrams", async () => {
   assert.equal(await page.locator(".plot").count(), 0);
 });
 
-test("draws a case of every published test", async () => {
+test("opens a case of every published test, and draws those that have agents", async () => {
   const page = await open(publishedReports);
   const keys = await page.evaluate(() => {
     /** @type {PageData} */
     const { cells, rows } = JSON.parse(document.getElementById("data")?.textContent ?? "");
     return [...new Map(cells.map(([row], index) => [rows[row][1], `cell-${index}`]))];
   });
+  const tests = publishedReports.flatMap((file) => JSON.parse(readFileSync(file, "utf8")).tests);
+  const lifecycle = new Set(tests.filter(({ schema }) => schema === "fenceline.lifecycle/1").map(({ name }) => name));
   for (const [name, key] of keys) {
     await page.evaluate((hash) => (location.hash = hash), key);
-    await page.getByRole("dialog", { name, exact: true }).locator(".diagram").waitFor();
+    const dialog = page.getByRole("dialog", { name, exact: true });
+    await (lifecycle.has(name) ? dialog : dialog.locator(".diagram")).waitFor();
   }
 });
 
