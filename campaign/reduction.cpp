@@ -12,11 +12,9 @@ namespace {
 
 constexpr std::uint64_t word_bytes = 4;
 
-std::uint64_t hits_of(const Observation& seen) { return std::max(seen.counts.hits, seen.counts.hits_after_sync); }
-
 // Hits thin out as a case shrinks. The last size with a single one makes a test that nobody sees hit again.
 std::uint64_t enough_hits(const Observation& original) {
-  return std::clamp<std::uint64_t>(hits_of(original) / 20, 1, 1000);
+  return std::clamp<std::uint64_t>(hits_of(original.counts) / 20, 1, 1000);
 }
 
 // How a round went wrong: which payload was wrong, or none where the outcome is of registers.
@@ -33,7 +31,7 @@ class Reducer {
 
   Reduction reduce(const Case& original) && {
     best_ = {original, observe(original)};
-    best_.has_hit = hits_of(best_.seen) > 0;
+    best_.has_hit = hits_of(best_.seen.counts) > 0;
     if (!best_.has_hit) return std::move(best_);
     first_ = best_.seen;
     enough_hits_ = enough_hits(first_);
@@ -78,7 +76,7 @@ class Reducer {
     ++best_.tried;
     Observation seen = observe(smaller.source);
     if (is_failure(seen.status)) ++best_.failed;
-    if (hits_of(seen) < enough_hits_ || !is_same_fault(seen)) return false;
+    if (hits_of(seen.counts) < enough_hits_ || !is_same_fault(seen)) return false;
     best_.source = smaller.source;
     best_.seen = std::move(seen);
     keep_settings();
@@ -107,7 +105,7 @@ class Reducer {
     if (!budget.replay.empty()) {
       budget.seconds = budget_.seconds * brief_share;
       Observation seen = runner_.run(source, budget);
-      if (hits_of(seen) >= enough_hits_ || interrupted()) return seen;
+      if (hits_of(seen.counts) >= enough_hits_ || interrupted()) return seen;
       budget.seconds = budget_.seconds * (1 - brief_share);
       budget.replay.clear();
     }
@@ -124,6 +122,8 @@ class Reducer {
 };
 
 }  // namespace
+
+std::uint64_t hits_of(const Counts& counts) { return std::max(counts.hits, counts.hits_after_sync); }
 
 Reduction reduce_case(const Case& original, const Shrinker& shrinker, const Budget& budget,
                       const ReductionRunner& runner) {

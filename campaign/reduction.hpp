@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -23,6 +24,9 @@ struct ReductionRunner {
   std::function<Observation(const Case& source, const Budget& budget)> run;
   std::function<void(const std::string& change, const Observation& seen)> on_kept;
 };
+
+// The hits that a reduction goes by: those of the hand-off or those after a sync, whichever are more.
+std::uint64_t hits_of(const Counts& counts);
 
 // `budget` is for each case that is tried; its `replay`, if any, is where the original is known to hit. Returns the
 // smallest so far once interrupted().

@@ -24,8 +24,7 @@ std::string describe_size(const Case& source) {
 }
 
 std::string describe_counts(const Counts& counts) {
-  return fmt::format("{} in {}", counted(std::max(counts.hits, counts.hits_after_sync), "hit"),
-                     counted(counts.rounds, "round"));
+  return fmt::format("{} in {}", counted(hits_of(counts), "hit"), counted(counts.rounds, "round"));
 }
 
 const Case& only_case(const std::vector<Source>& sources) {
