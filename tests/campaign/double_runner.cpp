@@ -101,6 +101,7 @@ class Double : public Service {
 
   DeviceInfo open(std::size_t index) override {
     if (mode_ == "no_open") throw std::runtime_error("the card is busy");
+    if (mode_ == "slow_open") std::this_thread::sleep_for(2500ms);
     if (mode_ == "vendor") {
       for (const char* name : {"libvendor.so", "libhelper.so"}) ::dlopen(name, RTLD_NOW);
     }
@@ -196,10 +197,11 @@ class Double : public Service {
   }
 
   [[nodiscard]] DeviceInfo device(std::size_t index) const {
-    return {.name = fmt::format("Double {}", index),
-            .driver = "1.0",
-            .runtime = environment_variable("RUNTIME").value_or(""),
-            .software = mode_ == "software"};
+    return {
+        .name = fmt::format("Double {}", index),
+        .driver = "1.0",
+        .runtime = mode_ == "any_runtime" ? std::to_string(::getpid()) : environment_variable("RUNTIME").value_or(""),
+        .software = mode_ == "software"};
   }
 
   void say(const std::string& bytes) const { write_all(protocol_.number(), bytes); }

@@ -130,6 +130,14 @@ TEST_F(Faults, ADeviceThatNeverOpensIsGivenUp) {
   EXPECT_THAT(box.logged("cuda", "pid"), SizeIs(4));
 }
 
+TEST_F(Faults, ADeviceThatIsSlowToOpenLeavesItsCaseTime) {
+  box.add_double("cuda", "slow_open");
+  box.write_acts({"quiet"});
+  const Exited exited = box.fenceline({"run", "acts.json", "--on", "cuda", "--time", "2s", "--no-controls"});
+  EXPECT_EQ(exited.status, 0) << exited.errors;
+  EXPECT_GT(box.report()["results"][0]["settings"]["seconds"], 0.5);
+}
+
 TEST_F(Faults, ALibraryLoadedDuringACaseIsHashedOnce) {
   box.write_acts({"load_library", "crash", "hit_then_load_library"});
   box.fenceline({"run", "acts.json"});

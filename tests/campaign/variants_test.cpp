@@ -48,6 +48,12 @@ TEST_F(Variants, AVersionThatFollowsFromTheChangeIsIntended) {
               AllOf(HasSubstr("only what was intended"), HasSubstr("intended: the runtime's version (6 -> 7)")));
 }
 
+TEST_F(Variants, AVersionThatFollowsFromNothingIsNamed) {
+  box.write("runners/fenceline-runner-cpu.mode", "any_runtime");
+  EXPECT_THAT(run("a", "b").output,
+              AllOf(HasSubstr("more differed than was intended"), HasSubstr("also: the runtime's version (")));
+}
+
 TEST_F(Variants, ALibraryThatCameAlongIsNamed) {
   build("fixed/libhelper.so");
   EXPECT_THAT(run("stock", "fixed:library=fixed/libvendor.so").output,
