@@ -22,8 +22,14 @@ fenceline_library(
           vocabulary.cpp
           edits/controls.cpp
           edits/edit.cpp
+          edits/hitting_set.cpp
+          edits/intent.cpp
           edits/repair.cpp
+          edits/strength.cpp
           edits/strengthen.cpp
+          edits/strengthen_accesses.cpp
+          edits/strengthen_queues.cpp
+          edits/strengthen_waits.cpp
           import/dialects.cpp
           import/import.cpp
           import/instructions.cpp
@@ -55,8 +61,12 @@ fenceline_library(
           oracle/checks.cpp
           oracle/coherence.cpp
           oracle/execution.cpp
+          oracle/expression.cpp
+          oracle/gaps.cpp
           oracle/judgement.cpp
           oracle/links.cpp
+          oracle/memory_kinds.cpp
+          oracle/noncoherent.cpp
           oracle/order.cpp
           oracle/outcome.cpp
           oracle/progress.cpp
@@ -67,6 +77,7 @@ fenceline_library(
           oracle/rules.cpp
           oracle/search.cpp
           oracle/seq_cst.cpp
+          oracle/serial_writes.cpp
           oracle/write_order.cpp
           rules/claims.cpp
           rules/contents.cpp

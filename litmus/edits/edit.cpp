@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "litmus/rules/rules.hpp"
+#include "litmus/rules/schedule.hpp"
 
 namespace fenceline {
 namespace {
@@ -51,35 +53,105 @@ std::size_t add_event(Case& source) {
   return source.events.size() - 1;
 }
 
+bool changes_a_replaced_step(std::span<const Edit* const> edits) {
+  return std::ranges::any_of(edits, [&](const Edit* replacing) {
+    if (!replacing->replaces_step) return false;
+    const Position& at = replacing->changes.front().at;
+    const auto touches_it = [&](const Change& change) {
+      const bool adds_beside = change.kind == Change::Kind::insert && change.at.inner == no_index;
+      return !adds_beside && change.at.agent == at.agent && change.at.top == at.top;
+    };
+    return std::ranges::any_of(edits, [&](const Edit* other) {
+      return other != replacing && std::ranges::any_of(other->changes, touches_it);
+    });
+  });
+}
+
+// From the back, and inside a step before the step itself, so that no change moves the place of one still to come.
+auto place_of(const Change& change) {
+  // The order in which insertions at one place end up, after any that are not listed.
+  constexpr std::array ops{Op::flush, Op::fence, Op::submit, Op::sync, Op::invalidate, Op::barrier, Op::record};
+  const auto* listed = std::ranges::find(ops, change.inserted.op);
+  const auto last_first = listed == ops.end() ? 1 : ops.begin() - listed;
+  return std::tuple(change.at.agent, no_index - change.at.top, change.at.inner == no_index, no_index - change.at.inner,
+                    change.kind, last_first);
+}
+
+std::vector<Change> with_fences_merged(std::vector<Change> changes) {
+  std::ranges::sort(changes, {}, place_of);
+  std::vector<Change> merged;
+  for (Change& change : changes) {
+    const Step& added = change.inserted;
+    const bool is_fence = change.kind == Change::Kind::insert && (added.op == Op::fence || added.op == Op::barrier);
+    if (!is_fence || merged.empty() || place_of(merged.back()) != place_of(change)) {
+      merged.push_back(std::move(change));
+      continue;
+    }
+    Step& first = merged.back().inserted;
+    first.order = combined(first.order, added.order);
+    first.scope = std::max(first.scope, added.scope);
+  }
+  return merged;
+}
+
+// A new wait is submitted with the step that follows it, and any other new step with the one before.
+std::uint32_t insertions_into(const Submission& steps, const std::vector<Change>& changes) {
+  return static_cast<std::uint32_t>(std::ranges::count_if(changes, [&](const Change& change) {
+    if (change.kind != Change::Kind::insert || change.at.agent != steps.agent || change.at.inner != no_index) return false;
+    const std::size_t beside = change.inserted.op == Op::wait ? change.at.top : change.at.top - 1;
+    return beside >= steps.first && beside < steps.first + steps.count;
+  }));
+}
+
+// A submit with a "count" must still send the same steps, and the new ones among them. Returns that in words.
+std::vector<std::string> raise_submit_counts(Case& source, std::vector<Change>& changes) {
+  for (Change& change : changes) {
+    Step& submit = change.inserted;
+    if (change.kind != Change::Kind::insert || submit.op != Op::submit || submit.count == 0) continue;
+    const std::size_t first = source.agents[submit.queue].steps.size() - submit.count;
+    submit.count += insertions_into({submit.queue, first, submit.count}, changes);
+  }
+  std::vector<std::string> texts;
+  for (const Claim& claim : claims_of(source)) {
+    Agent& host = source.agents[claim.host];
+    const std::uint32_t added = insertions_into(claim.steps, changes);
+    if (host.steps[claim.step].count == 0 || added == 0) continue;
+    host.steps[claim.step].count += added;
+    texts.push_back(fmt::format(R"(set "count": {} on {}.steps[{}])", host.steps[claim.step].count, host.name, claim.step));
+  }
+  return texts;
+}
+
 }  // namespace
 
+Order combined(Order a, Order b) {
+  const bool are_the_halves = std::min(a, b) == Order::acquire && std::max(a, b) == Order::release;
+  return are_the_halves ? Order::acq_rel : std::max(a, b);
+}
+
 std::optional<Edited> apply_edits(const Case& source, std::span<const Edit* const> edits, Api api) {
+  if (changes_a_replaced_step(edits)) return std::nullopt;
   Case result = source;
   result.expected.clear();
   std::vector<Change> changes;
   for (const Edit* edit : edits) {
-    if (edit->location != no_index) result.memory[edit->location].kind = edit->kind;
+    if (edit->prepare) edit->prepare(result);
     std::size_t event = no_index;
     for (const Change& change : edit->changes) {
       Step& step = changes.emplace_back(change).inserted;
       if (step.op != Op::record && step.op != Op::wait && (step.op != Op::sync || step.queue != no_index)) continue;
+      if (step.event != no_index) continue;
       if (event == no_index) event = add_event(result);
       step.event = event;
     }
   }
-  // From the back, and inside a step before the step itself, so that no change moves the place of one still to come.
-  // Of two insertions at one place, a barrier ends up after a wait and before a record.
-  const auto place = [](const Change& change) {
-    const int last_first = change.inserted.op == Op::record ? 0 : change.inserted.op == Op::barrier ? 1 : 2;
-    return std::tuple(change.at.agent, no_index - change.at.top, change.at.inner == no_index,
-                      no_index - change.at.inner, change.kind, last_first);
-  };
-  std::ranges::sort(changes, {}, place);
+  changes = with_fences_merged(std::move(changes));
+  std::vector<std::string> consequences = raise_submit_counts(result, changes);
   for (const Change& change : changes) apply(result, change);
   try {
     validate(result);
     Plan plan = lower(result, api);
-    return Edited{std::move(result), std::move(plan)};
+    return Edited{std::move(result), std::move(plan), std::move(consequences)};
   } catch (const Mistake&) {
     return std::nullopt;
   } catch (const Unsupported&) {

@@ -18,6 +18,11 @@ struct Position {
   std::size_t inner = no_index;
 };
 
+inline Position position_after(Position at) {
+  ++(at.inner == no_index ? at.top : at.inner);
+  return at;
+}
+
 struct Change {
   enum class Kind { modify, remove, move_to_end, insert };  // an insertion goes before its position
 
@@ -27,21 +32,24 @@ struct Change {
   Step inserted;                      // a record, wait or sync that names nothing gets the edit's own new event
 };
 
+inline Change inserting(const Position& at, Step step) { return {Change::Kind::insert, at, {}, std::move(step)}; }
+
 struct Edit {
   std::string text;  // "set \"order\": \"release\" on stream.steps[1].steps[0]"
   int rank = 0;      // of two that would do, the lower is taken
   std::vector<Change> changes;
-  std::size_t location = no_index;  // gets another kind
-  MemoryKind kind = MemoryKind::host;
+  std::function<void(Case&)> prepare;  // a change to more than steps, made first
   bool replaces_step = false;
 };
 
 struct Edited {
   Case source;
   Plan plan;
+  std::vector<std::string> consequences;  // further changes that the edits made necessary, in words
 };
 
-// Nothing if the result is not a valid case, or the API cannot express it. It has no `expect`.
+// Nothing if the result is not a valid case, if the API cannot express it, or if one edit changes a step that another
+// replaces. Two fences or barriers that are added at one place become one. The result has no `expect`.
 std::optional<Edited> apply_edits(const Case& source, std::span<const Edit* const> edits, Api api);
 
 // A step in its first state, and where it stands.
@@ -55,6 +63,9 @@ struct Placed {
 
 std::vector<Placed> placed_steps(const Case& source);
 
+// The weakest order that gives all that both do.
+Order combined(Order a, Order b);
+
 Edit modifying(const Placed& placed, std::string text, int rank, std::function<void(Step&)> modify);
 // `set "key": "value" on PATH`.
 Edit setting(const Placed& placed, std::string_view key, std::string_view value, int rank,
@@ -66,7 +77,5 @@ Edit storing_by_kernel(const Placed& placed, Order order, int rank);
 
 // The header of the packet that the step becomes, if it is one.
 std::optional<PacketHeader> header_of(const Placed& placed, const Plan& plan);
-
-std::vector<Edit> strengthenings(const Case& source, const Plan& plan);
 
 }  // namespace fenceline

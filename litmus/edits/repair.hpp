@@ -1,4 +1,4 @@
-// The smallest change to a case that makes its outcome forbidden.
+// The weakest change to a case that makes its outcome forbidden, and keeps what the case is about.
 #pragma once
 
 #include <optional>
@@ -12,10 +12,10 @@ namespace fenceline {
 struct Repair {
   std::vector<std::string> changes;  // their paths are those of the case as it was; empty if none was found
   std::optional<Case> repaired;
-  std::size_t searched = 0;  // every combination of up to this many changes was tried
+  // The search ran out of effort. So there may be a weaker fix than this, or some fix although none was found.
+  bool is_cut_short = false;
 };
 
-// Tries single changes, then pairs, then triples, and judges each changed case.
 Repair find_repair(const Case& source, const Plan& plan, const Rulebook& rules);
 
 // judge_case, and where the rules do not forbid the outcome, the repair or the lack of one as a last reason.

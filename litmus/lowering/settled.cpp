@@ -41,8 +41,17 @@ class Ordering {
     const Action& top = phase_.actors[site.agent].actions[site.top];
     if (plan_.api == Api::cpu) return true;
     if (!on_queue(site) || top.op == Op::callback) return !is_in(site, MemoryKind::host_noncoherent);
+    if (site->source != no_index && may_be_undefined(site->source)) return false;
     if (plan_.api != Api::hsa || site->op != Op::copy) return true;
     return top.engine == Engine::dma || top.header.acquire == Scope::system;
+  }
+
+  // A host's write to non-coherent memory can cost more than its own words: a flush writes whole atoms back, and an
+  // invalidate that comes before the flush leaves its whole range undefined.
+  [[nodiscard]] bool may_be_undefined(std::size_t location) const {
+    if (plan_.api != Api::vulkan || plan_.memory[location].kind != MemoryKind::host_noncoherent) return false;
+    return std::ranges::any_of(
+        sites_, [&](const Site& site) { return !on_queue(site) && writes(site->op) && site->location == location; });
   }
 
  private:
@@ -123,7 +132,7 @@ void settle(Plan& plan, const Case& source, const std::vector<Sites>& phases) {
     const Ordering ordering(plan, phase, sites);
     std::map<std::size_t, std::vector<Segment>> checked;
     for (const Site& site : sites) {
-      if (site->op == Op::check) checked[site->location];
+      if (site->op == Op::check && !ordering.may_be_undefined(site->location)) checked[site->location];
     }
     for (const Slice& slice : slices) {
       Flow flow(source, sites, origins, slice);

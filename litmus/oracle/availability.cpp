@@ -25,6 +25,12 @@ bool needs_availability(const Program& program) {
          });
 }
 
+bool may_show_across_commands(const Program& program) {
+  return program.plan.api == Api::vulkan && std::ranges::any_of(program.events, [](const Event& event) {
+           return event.finish != no_point && (event.order != Order::plain || event.action->vulkan_available);
+         });
+}
+
 Availability::Availability(const Program& program, const BitMatrix& happens_before, const std::vector<Edge>& links,
                            Effort& effort)
     : program_(program),

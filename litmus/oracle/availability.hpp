@@ -14,6 +14,9 @@ namespace fenceline::oracle {
 // availability or visibility, as they all are of device scope.
 bool needs_availability(const Program& program);
 
+// Whether it is a Vulkan test of queues in which some shader has an atomic or a fence.
+bool may_show_across_commands(const Program& program);
+
 class Availability {
  public:
   // `links` tell which compare-and-swaps are known to succeed.

@@ -12,9 +12,10 @@ class HsaBuilder final : public Builder {
   void begin_queue(const Thread& queue) override {
     launched_ = completed_ = queue.at;
     acquired_ = Scope::none;
+    copied_ = no_point;
   }
 
-  Point command(Thread& queue, const Action& action, const Delivery& /*delivery*/) override {
+  Point command(Thread& queue, const Action& action, const Delivery& delivery) override {
     const bool is_dma = action.engine == Engine::dma;
     add({launched_, queue.at, order_only, {Rule::execution_order}});
     if (is_dma || action.header.barrier) add({completed_, queue.at, order_only, {Rule::execution_order}});
@@ -28,7 +29,7 @@ class HsaBuilder final : public Builder {
       done = release(end, action);
     } else {
       // No later packet launches until a barrier-AND has completed.
-      launched_ = done = is_dma ? dma_copy(queue, action) : barrier_and(queue, action);
+      launched_ = done = is_dma ? dma_copy(queue, action, delivery) : barrier_and(queue, action);
     }
     completed_ = follow(completed_, action, order_only);
     add({done, completed_, order_only});
@@ -82,11 +83,15 @@ class HsaBuilder final : public Builder {
   }
 
   // The engine is outside the device's caches: it finds, and leaves, only what is released to the system.
-  Point dma_copy(const Thread& queue, const Action& action) {
+  // The copy's call is made as its packets are submitted, so what they release comes after the call.
+  Point dma_copy(const Thread& queue, const Action& action, const Delivery& delivery) {
     Thread engine = new_thread(queue.agent, Side::dma, follow(queue.at, action, order_only));
-    add({queue.at, engine.at, raising(reach::in_system, reach::seen), {Rule::dma}});
+    add({delivery.enter, engine.at, raising(reach::in_system, reach::seen), {Rule::dma}});
+    add({queue.at, engine.at, raising(reach::in_system, reach::seen), {Rule::dma, Rule::dma_dependency}});
+    if (copied_ != no_point) add({copied_, engine.at, everything, {Rule::dma}});
     engine.launch = engine.at;
     step(engine, action);
+    copied_ = engine.at;
     const Point after = follow(engine.at, action, order_only);
     add({engine.at, after, raising(reach::seen, reach::in_system), {Rule::dma}});
     return after;
@@ -112,6 +117,7 @@ class HsaBuilder final : public Builder {
 
   Scope acquired_ = Scope::none;
   Point launched_ = no_point;   // what any next packet comes after
+  Point copied_ = no_point;     // the end of the last DMA copy
   Point completed_ = no_point;  // what one with the barrier bit comes after
 };
 

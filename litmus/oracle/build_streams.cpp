@@ -4,12 +4,14 @@
 namespace fenceline::oracle {
 namespace {
 
+constexpr std::uint64_t small_upload_bytes = 65536;
+
 class StreamBuilder final : public Builder {
  public:
   using Builder::Builder;
 
  private:
-  void begin_queue(const Thread& /*queue*/) override { tail_ = triggered_ = no_point; }
+  void begin_queue(const Thread& /*queue*/) override { tail_ = triggered_ = barrier_ = no_point; }
 
   Point command(Thread& queue, const Action& action, const Delivery& delivery) override {
     if (action.op == Op::barrier && action.scope == Scope::none) return queue.at;
@@ -23,7 +25,9 @@ class StreamBuilder final : public Builder {
     } else if (action.op == Op::callback) {
       callback(queue, action, end);
     } else if (action.op == Op::copy || action.op == Op::fill) {
-      transfer(queue, action, delivery.enter);
+      transfer(queue, action, delivery);
+    } else if (action.cuda_no_memory_barrier) {
+      unfenced_write(queue, action, delivery);
     } else {
       memory_operation(queue, action);
     }
@@ -67,14 +71,24 @@ class StreamBuilder final : public Builder {
       add({recorded(action.event), queue.at, everything, {Rule::event}, {Rule::noncoherent_event}});
     } else if (action.op == Op::wait_value) {
       access(queue, action, Event::Kind::wait, Order::acquire).needs = {Rule::wait_value};
-    } else if (action.op == Op::write_value && action.cuda_no_memory_barrier) {
-      access(queue, action, Event::Kind::write, Order::relaxed);
     } else if (action.op == Op::write_value) {
       access(queue, action, Event::Kind::write, Order::release).needs = {Rule::write_value};
     } else if (plan_.api == Api::cuda) {
       fence(queue, action, Order::acq_rel, action.scope);
       last_event().needs = {Rule::stream_barrier};
+      barrier_ = queue.at;
     }
+  }
+
+  // It starts in stream order, but may land before the stream's earlier writes.
+  void unfenced_write(const Thread& queue, const Action& action, const Delivery& delivery) {
+    Thread writer = queue;
+    writer.at = follow(queue.at, action, order_only);
+    add({delivery.enter, writer.at, everything});
+    add({queue.at, writer.at, everything, {Rule::unfenced_write}});
+    if (barrier_ != no_point) add({barrier_, writer.at, everything, {Rule::stream_barrier}});
+    access(writer, action, Event::Kind::write, Order::relaxed);
+    add({writer.at, queue.finish, everything});
   }
 
   void callback(const Thread& queue, const Action& action, Point end) {
@@ -85,19 +99,29 @@ class StreamBuilder final : public Builder {
     add({host.at, end, everything, {Rule::callback}, {Rule::noncoherent_submit}});
   }
 
-  void transfer(Thread& queue, const Action& action, Point enqueued) {
+  void transfer(Thread& queue, const Action& action, const Delivery& delivery) {
+    Point done_on_host = no_point;  // when the copy has finished with its host memory
     if (action.op == Op::copy && kind_of(action.source) == MemoryKind::pageable) {
       // The driver may stage pageable memory during the call, before the stream gets that far.
       Thread early = queue;
-      early.at = follow(enqueued, action, everything);
+      early.at = follow(delivery.enter, action, everything);
       add({queue.at, early.at, everything, {Rule::pageable_in_order}});
       const bool all_early = kind_of(action.location) != MemoryKind::device;
       copy(early, all_early ? early : queue, action);
       add({early.at, queue.finish, everything});
+      done_on_host = early.at;
     } else {
       step(queue, action);
+      done_on_host = queue.at;
     }
     mark_as_flag(action);
+
+    // Despite its name, the call waits for some copies. A graph's launch waits for none.
+    if (action.op != Op::copy || phase_.actors[queue.agent].graph != no_index) return;
+    if (is_host_memory(action.source) && is_host_memory(action.location))
+      add({done_on_host, delivery.returned, everything, {Rule::host_copy}});
+    if (kind_of(action.source) == MemoryKind::pageable || kind_of(action.location) == MemoryKind::pageable)
+      add({done_on_host, delivery.returned, everything, {Rule::pageable_on_return}});
   }
 
   void mark_as_flag(const Action& action) {
@@ -128,23 +152,30 @@ class StreamBuilder final : public Builder {
     mark_as_flag(action);
     add({writer.at, delivery.leave, everything});
     host.at = follow(host.at, action, everything);
-    add({delivery.leave, host.at, everything, {returns_when_done(action)}});
+    add({delivery.leave, host.at, everything, returns_when_done(action)});
     if (kind_of(action.source) == MemoryKind::pageable) add({reader.at, host.at, everything, {Rule::blocking_copy}});
   }
 
-  [[nodiscard]] Rule returns_when_done(const Action& copy) const {
+  [[nodiscard]] RuleSet returns_when_done(const Action& copy) const {
     const MemoryKind from = kind_of(copy.source);
     const MemoryKind to = kind_of(copy.location);
-    if (from == MemoryKind::managed || to == MemoryKind::managed) return Rule::managed_copy;
-    if (to == MemoryKind::device && from == MemoryKind::pageable) return Rule::pageable_upload;
-    return to == MemoryKind::device && from == MemoryKind::device ? Rule::device_copy : Rule::blocking_copy;
+    if (from == MemoryKind::managed || to == MemoryKind::managed) return {Rule::managed_copy};
+    if (to != MemoryKind::device) return {Rule::blocking_copy};
+    if (from == MemoryKind::pageable) return {Rule::pageable_upload};
+    if (from == MemoryKind::device) return {Rule::device_copy};
+    if (copy.bytes <= small_upload_bytes) return {Rule::blocking_copy, Rule::small_upload};
+    return {Rule::blocking_copy};
   }
 
   [[nodiscard]] bool on_cpu() const { return plan_.api == Api::cpu; }
   [[nodiscard]] MemoryKind kind_of(std::size_t location) const { return plan_.memory[location].kind; }
+  [[nodiscard]] bool is_host_memory(std::size_t location) const {
+    return kind_of(location) != MemoryKind::device && kind_of(location) != MemoryKind::managed;
+  }
 
   Point tail_ = no_point;       // the end of the last task
   Point triggered_ = no_point;  // if that was a CUDA kernel
+  Point barrier_ = no_point;    // the last CUDA stream barrier
 };
 
 }  // namespace

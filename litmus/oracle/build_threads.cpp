@@ -9,14 +9,6 @@ namespace {
 constexpr std::size_t most_events = 40'000;
 constexpr std::uint32_t most_unrolled = 8;
 
-Caching caching_of(const Plan& plan, const Event& event) {
-  const MemoryKind kind = plan.memory[event.location].kind;
-  if (plan.api == Api::cpu) return Caching::coherent;
-  if (kind == MemoryKind::host_noncoherent) return Caching::noncoherent;
-  const bool is_buffered = kind == MemoryKind::host_write_combined && event.side == Side::host && event.writes();
-  return is_buffered ? Caching::write_combined : Caching::coherent;
-}
-
 }  // namespace
 
 // Most steps leave the same whether they run twice or a million times. Additions do not, so the first and the last stay
@@ -48,11 +40,6 @@ Event& Builder::event(Thread& thread, const Action& action, Event::Kind kind) {
       Event{kind, &action, thread.at, thread.agent, thread.id, thread.side, thread.launch, thread.finish});
 }
 
-void Builder::locate(Event& event, std::size_t location) const {
-  event.location = location;
-  event.caching = caching_of(plan_, event);
-}
-
 Scope Builder::lowered(const Thread& thread, Scope scope) const {
   if (thread.side == Side::host) return Scope::system;
   return is_ptx(thread) ? std::max(scope, Scope::block) : scope;
@@ -60,7 +47,7 @@ Scope Builder::lowered(const Thread& thread, Scope scope) const {
 
 Event& Builder::access(Thread& thread, const Action& action, Event::Kind kind, Order order) {
   Event& made = event(thread, action, kind);
-  locate(made, action.location);
+  made.location = action.location;
   // PTX has no seq_cst access: it is a fence.sc, then one that only acquires or releases.
   made.order = is_ptx(thread) ? std::min(order, Order::acq_rel) : order;
   made.scope = lowered(thread, action.scope);
@@ -68,8 +55,10 @@ Event& Builder::access(Thread& thread, const Action& action, Event::Kind kind, O
   if (action.value.kind == Value::Kind::reg) made.value_from = thread.registers.at(action.value.number);
   if (action.expected.kind == Value::Kind::reg) made.expected_from = thread.registers.at(action.expected.number);
   if (action.into != no_index) thread.registers[action.into] = event_count() - 1;
-  // Vulkan's calls on a semaphore take no order.
-  if (plan_.api == Api::vulkan && program_.storage(made).is_counted()) made.order = Order::acq_rel;
+  if (plan_.api == Api::vulkan && program_.storage(made).is_counted()) {
+    made.order = Order::acq_rel;  // Vulkan's calls on a semaphore take no order
+    if (thread.side == Side::host && made.reads()) made.needs = {Rule::signal_query};
+  }
   return made;
 }
 
@@ -89,7 +78,7 @@ std::vector<std::size_t> Builder::payload_access(Thread& thread, const Action& a
     const auto cut = plan_.memory[location].is_payload ? cuts_.upper_bound(first) : cuts_.end();
     parts.push_back(event_count());
     Event& part = event(thread, action, kind);
-    locate(part, location);
+    part.location = location;
     part.sees_arming =
         thread.acquired >= (plan_.memory[location].kind == MemoryKind::device ? Scope::device : Scope::system);
     part.first_word = first;
@@ -112,7 +101,8 @@ void Builder::copy(Thread& reader, Thread& writer, const Action& action) {
 void Builder::cache_control(Thread& thread, const Action& action) {
   if (plan_.api != Api::vulkan) return;
   const Point before = thread.at;
-  thread.at = follow(before, action, everything);
+  program_.cache_controls.push_back(event_count());
+  event(thread, action, Event::Kind::cache_control);
   const bool flushes = action.op == Op::flush;
   add({.from = before,
        .to = thread.at,
@@ -188,6 +178,7 @@ void Builder::kernel(const Thread& queue, const Action& launch, Point end, const
   thread.acquired = queue.acquired;
   Point common = queue.at;
   Point at_trigger = no_point;
+  Point fenced = no_point;                 // the last fence of device scope or wider
   Runs last_sort = Runs::on_every_thread;  // while no step has been of either sort
   for (const Action& action : code.actions) {
     const Runs runs = how_it_runs(action, plan_.memory);
@@ -200,7 +191,9 @@ void Builder::kernel(const Thread& queue, const Action& launch, Point end, const
       join(thread, action, code.single_block || launch.blocks == 1, common);
       last_sort = Runs::on_every_thread;
     } else if (action.op == Op::trigger) {
-      if (at_trigger == no_point) at_trigger = common;
+      if (at_trigger != no_point) continue;
+      at_trigger = common;
+      if (fenced != no_point) add({fenced, overlap.triggered, everything, {Rule::trigger_fence}});
     } else if (action.op == Op::await_previous && overlap.previous != no_point) {
       common = follow(common, action, everything);
       add({overlap.previous, common, everything, {Rule::grid_wait}});
@@ -213,9 +206,12 @@ void Builder::kernel(const Thread& queue, const Action& launch, Point end, const
       add({thread.at, loose.at, everything, {Rule::non_coherent_load}});
       step(loose, action);
       add({loose.at, end, everything});
+      thread.at = follow(thread.at, action, everything);
+      add({loose.at, thread.at, everything, {Rule::non_coherent_load}});
     } else {
       repeat(thread, action, [&] { step(thread, action); });
     }
+    if ((action.op == Op::fence || action.op == Op::join) && action.scope >= Scope::device) fenced = thread.at;
   }
   add({thread.at, end, everything});
   if (overlap.triggered != no_point) add({at_trigger == no_point ? common : at_trigger, overlap.triggered, everything});

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "litmus/oracle/memory_kinds.hpp"
 #include "litmus/text.hpp"
 
 namespace fenceline::oracle {
@@ -84,6 +85,7 @@ Program Builder::build() {
   connect_syncs(by_stream);
   connect_null_stream(by_stream);
   add_results();
+  apply_memory_kinds(program_);
   program_.seq_cst = shared_seq_cst(program_.events);
   if (program_.shortcut.empty()) program_.shortcut = find_skipped_values(program_);
   return std::move(program_);
@@ -105,6 +107,11 @@ Thread Builder::new_thread(std::size_t agent, Side side, Point at) { return {age
 void Builder::plan_deliveries() {
   for (const Actor& actor : phase_.actors) delivery_.emplace_back(actor.actions.size(), no_index);
   for (const Submission& steps : plan_.opening) deliver(steps, no_index, nullptr);
+  // One thread makes the opening's calls, each after the one before has returned.
+  for (std::size_t i = 1; i < deliveries_.size(); ++i) {
+    add({deliveries_[i - 1].returned, deliveries_[i].enter, everything});
+    add({deliveries_[i - 1].returned, deliveries_[i].returned, everything});
+  }
   for (std::size_t host = 0; host < phase_.actors.size(); ++host) {
     for (const Action& action : phase_.actors[host].actions) {
       if (action.op == Op::submit) deliver({action.queue, action.offset, action.count}, host, &action);
@@ -119,7 +126,7 @@ void Builder::deliver(const Submission& steps, std::size_t host, const Action* s
     std::ranges::fill(std::span(delivery_[part.agent]).subspan(part.first, part.count), deliveries_.size());
   }
   submitted_by_[submit] = deliveries_.size();
-  deliveries_.push_back({parts.front().agent, host, no_index, point(submit), point(nullptr)});
+  deliveries_.push_back({parts.front().agent, host, no_index, point(submit), point(nullptr), point(submit)});
 }
 
 Delivery Builder::deliver_copy(const Thread& host, const Action& action) {
@@ -157,7 +164,9 @@ void Builder::build_host(std::size_t agent) {
       if (action.op == Op::submit) {
         Delivery& delivery = deliveries_[submitted_by_.at(&action)];
         delivery.call = call;
-        return submit(host, action, delivery.enter);
+        submit(host, action, delivery.enter);
+        host.at = follow(host.at, action, everything);
+        return add({delivery.returned, host.at, everything});
       }
       host.at = follow(host.at, action, everything);
       syncs_.push_back({&action, call, host.at});

@@ -32,6 +32,7 @@ struct Delivery {
   std::size_t call = no_index;    // that host's event
   Point enter = 0;                // before all its commands
   Point leave = 0;                // after them
+  Point returned = 0;             // what the call has waited for by the time it returns
 };
 
 // A kernel in a dependent launch.
@@ -122,7 +123,6 @@ class Builder {
     return plan_.api == Api::cuda && thread.side == Side::device;
   }
   [[nodiscard]] Scope lowered(const Thread& thread, Scope scope) const;
-  void locate(Event& event, std::size_t location) const;
   void join(Thread& thread, const Action& action, bool one_block, Point common);
   void cache_control(Thread& thread, const Action& action);
 

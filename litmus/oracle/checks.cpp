@@ -1,9 +1,12 @@
 #include "litmus/oracle/checks.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <tuple>
+
+#include "litmus/oracle/noncoherent.hpp"
 
 namespace fenceline::oracle {
 namespace {
@@ -19,8 +22,9 @@ bool leaves(const Event& write, std::uint32_t word, const Content& content) {
 // Follows one expected content from a check back through the copies that bring it.
 class Tracer {
  public:
-  Tracer(const Execution& execution, std::size_t check, const Content& wanted, Argument* argument)
-      : setting_(execution.setting()),
+  Tracer(const Execution& execution, std::size_t check, const Content& wanted, Argument& argument)
+      : execution_(execution),
+        setting_(execution.setting()),
         program_(setting_.program),
         order_(execution.order()),
         check_(check),
@@ -95,7 +99,11 @@ class Tracer {
       if (!setting_.in_force.has(Rule::racing_access)) {
         return Flaw{Flaw::Kind::race, check_, read, racing.empty() ? latest.back() : racing.back()};
       }
-      if (argument_ != nullptr) argument_->rules |= {Rule::racing_access};
+      argument_.rules |= {Rule::racing_access};
+    }
+    if (std::optional<Flaw> flaw = find_corruption(execution_, read, first, end, argument_)) {
+      flaw->check = check_;
+      return flaw;
     }
     for (const std::size_t write : latest) rest_on({write, read});
     return std::nullopt;
@@ -113,36 +121,43 @@ class Tracer {
     return payload.initial == wanted_ && (payload.rearmed || read == check_) && program_.events[read].sees_arming;
   }
 
-  void rest_on(const Premise& premise) {
-    if (argument_ != nullptr) argument_->rest_on(premise);
-  }
+  void rest_on(const Premise& premise) { argument_.rest_on(premise); }
 
   using Range = std::tuple<std::size_t, std::uint32_t, std::uint32_t>;  // a read, and some of its words
 
+  const Execution& execution_;
   const Setting& setting_;
   const Program& program_;
   const HappensBefore& order_;
   std::size_t check_;
   Content wanted_;
-  Argument* argument_;
+  Argument& argument_;
   std::vector<Range> pending_;
   std::set<Range> traced_;
 };
 
 }  // namespace
 
-std::optional<Flaw> find_flaw(const Execution& execution, Argument& argument, std::size_t focus) {
+std::vector<Flaw> find_flaws(const Execution& execution, Argument& argument,
+                             const std::function<bool(const Action&)>& counts, bool only_first) {
   const std::vector<Event>& events = execution.setting().program.events;
-  for (std::size_t index = 0; index < events.size(); ++index) {
+  std::vector<Flaw> flaws;
+  for (std::size_t index = 0; index < events.size() && (flaws.empty() || !only_first); ++index) {
     const Event& check = events[index];
-    if (check.action == nullptr || check.action->op != Op::check) continue;
+    if (check.action == nullptr || check.action->op != Op::check || !counts(*check.action)) continue;
+    // A check that repeats, or that a flush divides, has several events.
+    if (std::ranges::any_of(flaws, [&](const Flaw& known) { return events[known.check].action == check.action; }))
+      continue;
     for (const Segment& segment : check.action->content) {
-      Tracer tracer(execution, index, segment.content, focus == no_index || focus == index ? &argument : nullptr);
+      Tracer tracer(execution, index, segment.content, argument);
       const std::uint32_t end = std::min(segment.first_word + segment.words, check.first_word + check.words);
-      if (const auto flaw = tracer.trace(std::max(segment.first_word, check.first_word), end)) return flaw;
+      if (const auto flaw = tracer.trace(std::max(segment.first_word, check.first_word), end)) {
+        flaws.push_back(*flaw);
+        break;
+      }
     }
   }
-  return std::nullopt;
+  return flaws;
 }
 
 }  // namespace fenceline::oracle

@@ -1,7 +1,8 @@
 // Whether a check of a payload must find what it expects.
 #pragma once
 
-#include <optional>
+#include <functional>
+#include <vector>
 
 #include "litmus/oracle/execution.hpp"
 
@@ -13,6 +14,8 @@ struct Flaw {
     stale,        // the read may miss `write`
     overwritten,  // it may find `write`, which leaves something else
     race,         // it races with `write`, which leaves the same
+    unflushed,    // the invalidate `rival` may drop `write`, and leaves its range undefined
+    shared_atom,  // `write` and `rival` are in no order, and touch one atom of non-coherent memory
   };
 
   Kind kind = Kind::stale;
@@ -22,7 +25,8 @@ struct Flaw {
   std::size_t rival = no_index;  // if overwritten: the write that should have replaced it
 };
 
-// If there is none, `argument` says why, of the check `focus` or else of all.
-std::optional<Flaw> find_flaw(const Execution& execution, Argument& argument, std::size_t focus = no_index);
+// One for each check that `counts` and can fail; or only the first of them. If there is none, `argument` says why.
+std::vector<Flaw> find_flaws(const Execution& execution, Argument& argument,
+                             const std::function<bool(const Action&)>& counts, bool only_first);
 
 }  // namespace fenceline::oracle

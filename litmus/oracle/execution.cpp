@@ -170,14 +170,14 @@ bool Execution::races(std::size_t read) const {
   return is_write(sources_[read]) && races_with(sources_[read]);
 }
 
-bool Execution::is_racy(std::size_t read) const {
+bool Execution::comes_from(std::size_t read, const std::function<bool(std::size_t)>& predicate) const {
   std::vector<bool> visited(events_.size());
   for (std::vector<std::size_t> reads{read}; !reads.empty();) {
     const std::size_t next = reads.back();
     reads.pop_back();
     if (next == no_index || visited[next]) continue;
     visited[next] = true;
-    if (races(next)) return true;
+    if (predicate(next)) return true;
     if (const std::size_t write = sources_[next]; is_write(write)) {
       reads.insert(reads.end(), {events_[write].value_from, events_[write].expected_from});
       if (events_[write].kind == Event::Kind::update) reads.push_back(write);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -42,7 +43,7 @@ struct Argument {
 
   // Past some number, more premises explain no more.
   void rest_on(const Premise& premise) {
-    if (premises.size() < 64) premises.push_back(premise);
+    if (premises.size() < 1024) premises.push_back(premise);
   }
 };
 
@@ -60,6 +61,7 @@ class Execution {
   [[nodiscard]] std::size_t source(std::size_t read) const { return sources_[read]; }
   // Nothing while it depends on an open choice, or if it comes out of thin air and so may be anything.
   [[nodiscard]] std::optional<std::uint64_t> value_read(std::size_t read) const { return values_[read]; }
+  [[nodiscard]] std::optional<std::uint64_t> value_written(std::size_t write) const;
   // False for a cas that fails, or still might.
   [[nodiscard]] bool does_write(std::size_t event) const;
   // Any two accesses of one thread count as such.
@@ -70,8 +72,13 @@ class Execution {
   }
   // Of two accesses to the same words. While choices are open, whether they still might.
   [[nodiscard]] bool race(std::size_t a, std::size_t b) const;
-  // Whether the value comes from a read that is in a data race.
-  [[nodiscard]] bool is_racy(std::size_t read) const;
+  // Whether the read is in a data race, or returns a write that is.
+  [[nodiscard]] bool races(std::size_t read) const;
+  // Whether that holds of the read, or of one from which its value is computed.
+  [[nodiscard]] bool comes_from(std::size_t read, const std::function<bool(std::size_t)>& predicate) const;
+  [[nodiscard]] bool is_racy(std::size_t read) const {
+    return comes_from(read, [&](std::size_t each) { return races(each); });
+  }
 
  private:
   bool evaluate();
@@ -79,8 +86,6 @@ class Execution {
   [[nodiscard]] bool is_plausible(std::size_t read) const;
   [[nodiscard]] bool may_write(std::size_t event) const;
   [[nodiscard]] std::optional<std::uint64_t> operand(const Value& value, std::size_t from) const;
-  [[nodiscard]] std::optional<std::uint64_t> value_written(std::size_t write) const;
-  [[nodiscard]] bool races(std::size_t read) const;
 
   const Setting& setting_;
   const std::vector<Event>& events_;

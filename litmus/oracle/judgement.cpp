@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "litmus/oracle/outcome.hpp"
 #include "litmus/oracle/races.hpp"
@@ -13,6 +14,7 @@ namespace fenceline {
 namespace {
 
 using oracle::Finding;
+using oracle::Outcomes;
 using oracle::Program;
 using oracle::Reasons;
 using Answer = Finding::Answer;
@@ -32,14 +34,54 @@ void append(std::vector<Reason>* reasons, const std::vector<Reason>& more) {
   if (reasons != nullptr) reasons->insert(reasons->end(), more.begin(), more.end());
 }
 
-// The rules that the API does not give, but that would have been enough.
-std::vector<Reason> missing_rules(std::span<const Program> programs, const Rulebook& rules, const Finding& flaw) {
+Outcomes without(Outcomes outcomes, const Outcomes& others) {
+  std::erase_if(outcomes, [&](std::string_view each) { return others.contains(each); });
+  return outcomes;
+}
+
+// The argument by which the rules of this standing or a stronger one exclude the outcomes. Empty if they do not.
+std::vector<Reason> argument_against(std::span<const Program> programs, const Rulebook& rules, Standing weakest,
+                                     const Outcomes& outcomes) {
+  const auto are_excluded_by = [&](RuleSet in_force, Reasons* why_not = nullptr) {
+    return find_outcome(programs, in_force, {.why_not = why_not, .focus = &outcomes}).answer == Answer::impossible;
+  };
   Reasons chain(rules);
-  const Finding finding = find_outcome(programs, rules.down_to(Standing::absent), {.why_not = &chain, .focus = &flaw});
-  if (finding.answer != Answer::impossible) return {};
-  std::vector<Reason> missing = chain.list();
-  std::erase_if(missing, [](const Reason& reason) { return reason.standing == Standing::promised; });
-  return missing;
+  RuleSet needed = rules.down_to(weakest);
+  if (!are_excluded_by(needed, &chain)) return {};
+  const RuleSet known = rules.down_to(Standing::promised) | chain.cited();
+  if (are_excluded_by(known)) return chain.list();
+  // A rule that makes two accesses atomic with each other is on no path of the argument. Such rules are found by leaving
+  // out one after another. Of two that would each do, the one that the contract lists first stays.
+  for (const Rule rule : std::views::reverse(std::views::keys(rules.clauses))) {
+    if (needed.has(rule) && !known.has(rule) && are_excluded_by(needed.without(rule))) needed = needed.without(rule);
+  }
+  for (const Rule rule : std::views::keys(rules.clauses)) {
+    if (needed.has(rule) && !known.has(rule)) chain.cite({rule});
+  }
+  return chain.list();
+}
+
+// Adds those rules, of this standing or a stronger one, that are not promised but would exclude the outcomes.
+void add_missing_rules(std::span<const Program> programs, const Rulebook& rules, Standing weakest,
+                       const Outcomes& outcomes, std::vector<Reason>& reasons) {
+  if (outcomes.empty()) return;
+  for (const Reason& reason : argument_against(programs, rules, weakest, outcomes)) {
+    if (reason.standing != Standing::promised && std::ranges::count(reasons, reason.rule, &Reason::rule) == 0)
+      reasons.push_back(reason);
+  }
+}
+
+// One check may fail whatever the disputed rules say, and another only without them. Each gets its reasons.
+void explain_allowed(std::span<const Program> programs, const Rulebook& rules, const Finding& strict,
+                     const Finding& lenient, Reasons& gaps, std::vector<Reason>& reasons) {
+  const Outcomes in_dispute = without(strict.possible, lenient.possible);
+  if (!in_dispute.empty())
+    find_outcome(programs, rules.down_to(Standing::promised), {.how = &gaps, .focus = &in_dispute});
+  append(&reasons, gaps.list());
+  Reasons unused(rules);
+  const Finding regardless = find_outcome(programs, rules.down_to(Standing::absent), {.how = &unused});
+  add_missing_rules(programs, rules, Standing::absent, without(lenient.possible, regardless.possible), reasons);
+  add_missing_rules(programs, rules, Standing::disputed, in_dispute, reasons);
 }
 
 Contract solve(std::span<const Program> programs, const Rulebook& rules, std::vector<Reason>* reasons) {
@@ -48,9 +90,9 @@ Contract solve(std::span<const Program> programs, const Rulebook& rules, std::ve
     if (finding.answer == Answer::undecided) throw oracle::Undecided(finding.doubt);
   };
   Reasons promises(rules);
-  Reasons gap(rules);
+  Reasons gaps(rules);
   const Finding strict =
-      find_outcome(programs, rules.down_to(Standing::promised), {if_wanted(promises), if_wanted(gap)});
+      find_outcome(programs, rules.down_to(Standing::promised), {if_wanted(promises), if_wanted(gaps)});
   require_answer(strict);
   if (strict.answer == Answer::impossible) {
     if (promises.list().empty()) promises.add(Reason::Kind::note, "nothing writes the words that are checked");
@@ -58,27 +100,47 @@ Contract solve(std::span<const Program> programs, const Rulebook& rules, std::ve
     return Contract::forbidden;
   }
 
-  Reasons chain(rules);
-  Reasons hole(rules);
-  const Finding lenient =
-      find_outcome(programs, rules.down_to(Standing::disputed), {if_wanted(chain), if_wanted(hole), &strict});
+  Reasons lasting_gaps(rules);
+  const Finding lenient = find_outcome(programs, rules.down_to(Standing::disputed), {.how = if_wanted(lasting_gaps)});
   require_answer(lenient);
-  if (lenient.answer == Answer::impossible) {
-    append(reasons, gap.list());
-    append(reasons, chain.list());
-    return Contract::unspecified;
+  if (lenient.answer == Answer::possible) {
+    if (reasons != nullptr) explain_allowed(programs, rules, strict, lenient, lasting_gaps, *reasons);
+    return Contract::allowed;
   }
-  append(reasons, hole.list());
-  if (reasons != nullptr) append(reasons, missing_rules(programs, rules, lenient));
-  return Contract::allowed;
+  if (reasons != nullptr) {
+    append(reasons, gaps.list());
+    append(reasons, argument_against(programs, rules, Standing::disputed, strict.possible));
+  }
+  return Contract::unspecified;
+}
+
+// The promised rules that hold of a program with a data race too.
+RuleSet promised_despite_races(const Plan& plan, const Rulebook& rules) {
+  const RuleSet promised = rules.down_to(Standing::promised);
+  return plan.has_threads && !promised.has(Rule::racing_access) ? promised.without(Rule::acyclicity) : promised;
 }
 
 // Of an outcome that is forbidden.
 bool rests_on_race(std::span<const Program> programs, const Rulebook& rules) {
-  const RuleSet promised = rules.down_to(Standing::promised);
-  if (!programs.front().plan.has_threads || !promised.has(Rule::acyclicity) || promised.has(Rule::racing_access))
-    return false;
-  return find_outcome(programs, promised.without(Rule::acyclicity)).answer != Answer::impossible;
+  const RuleSet in_force = promised_despite_races(programs.front().plan, rules);
+  return in_force != rules.down_to(Standing::promised) && find_outcome(programs, in_force).answer != Answer::impossible;
+}
+
+// The oracle applies a rule by its id and status, whatever a proposal makes it say.
+std::vector<std::string> notes_on_rewording(const Rulebook& rules, const std::vector<Reason>& reasons) {
+  std::vector<std::string> notes;
+  const Rulebook& built_in = built_in_rulebook(rules.api);
+  for (const Reason& reason : reasons) {
+    if (!reason.rule) continue;
+    const auto original = built_in.clauses.find(*reason.rule);
+    const bool is_listed = original != built_in.clauses.end();
+    if (is_listed && original->second.says == reason.text) continue;
+    notes.push_back(
+        fmt::format("the proposal's wording of {} is not interpreted: only its status counts, and it applies "
+                    "everywhere, with no conditions{}",
+                    rule_id(*reason.rule), is_listed ? fmt::format(R"(, as "{}")", original->second.says) : ""));
+  }
+  return notes;
 }
 
 // Fills in what the rules alone say.
@@ -106,6 +168,20 @@ Contract reconcile(Contract derived, std::optional<Contract> expected) {
 
 Contract derive_contract(const Plan& plan, const Rulebook& rules) { return derive(plan, rules, false).contract; }
 
+std::optional<bool> is_guaranteed(const Plan& plan, const Rulebook& rules, oracle::Effort& effort) {
+  try {
+    const std::vector<Program> programs = programs_of(plan);
+    const RuleSet promised = rules.down_to(Standing::promised);
+    const RuleSet despite_races = promised_despite_races(plan, rules);
+    Answer answer = find_outcome(programs, despite_races, effort).answer;
+    if (answer == Answer::impossible && despite_races != promised)
+      answer = find_outcome(programs, promised, effort).answer;
+    return answer == Answer::undecided ? std::nullopt : std::optional(answer == Answer::impossible);
+  } catch (const oracle::Undecided&) {
+    return std::nullopt;
+  }
+}
+
 Judgement judge_case(const Case& source, const Plan& plan, const Rulebook& rules) {
   Judgement judgement = derive(plan, rules, true);
   if (const auto expected = source.expected.find(plan.api); expected != source.expected.end()) {
@@ -119,6 +195,7 @@ Judgement judge_case(const Case& source, const Plan& plan, const Rulebook& rules
   }
 
   if (!rules.proposal.empty()) {
+    for (std::string& text : notes_on_rewording(rules, judgement.reasons)) note(std::move(text));
     const Contract today = derive_contract(plan, built_in_rulebook(plan.api));
     judgement.built_in = reconcile(today, judgement.expected);
     // The author read today's contract, and has no say in what another changes.

@@ -11,6 +11,9 @@
 #include "litmus/plan.hpp"
 
 namespace fenceline {
+namespace oracle {
+class Effort;
+}
 
 struct Reason {
   enum class Kind {
@@ -48,7 +51,10 @@ struct Judgement {
 // takes disputed ones too or rests on a race, else `allowed`; or `unknown`.
 Contract derive_contract(const Plan& plan, const Rulebook& rules);
 
-// The same with reasons, and reconciled with the case's `expect`. `plan` is the case lowered for the rules' API.
+// Whether that is `forbidden`, for searches that judge many plans out of one budget. Nothing if it is not known.
+std::optional<bool> is_guaranteed(const Plan& plan, const Rulebook& rules, oracle::Effort& effort);
+
+// The contract with reasons, and reconciled with the case's `expect`. `plan` is the case lowered for the rules' API.
 Judgement judge_case(const Case& source, const Plan& plan, const Rulebook& rules);
 
 void to_json(nlohmann::ordered_json& json, const Reason& reason);

@@ -1,8 +1,8 @@
 #include "litmus/oracle/links.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+
+#include "litmus/oracle/memory_kinds.hpp"
 
 namespace fenceline::oracle {
 namespace {
@@ -16,27 +16,19 @@ const Event* nearest(const Program& program, std::size_t from, bool ahead, const
   for (std::size_t i = from; i < program.events.size() && program.events[i].agent == access.agent; ahead ? ++i : --i) {
     const Event& other = program.events[i];
     // PTX lets another access to the same cell stand in for the fence.
-    const bool stands_in =
-        program.plan.api == Api::cuda && access.side == Side::device && other.location == access.location;
+    const bool stands_in = program.plan.api == Api::cuda && access.side == Side::device &&
+                           other.location == access.location && !access.action->cuda_no_memory_barrier;
     const bool counts = i == from || other.kind == Event::Kind::fence || stands_in;
     if (other.thread == access.thread && counts && qualifies(other)) return &other;
   }
   return nullptr;
 }
 
-const Event* releaser(const Program& program, std::size_t write, Scope scope) {
-  return nearest(program, write, false, [&](const Event& event) { return event.releases() && event.scope >= scope; });
-}
-
-const Event* acquirer(const Program& program, std::size_t read, Scope scope) {
-  return nearest(program, read, true, [&](const Event& event) { return event.acquires() && event.scope >= scope; });
-}
-
 // A signal or a semaphore orders its two ends. Data moves only by what is released before it and acquired after.
 void link_signal(const Event* head, const Event* tail, std::vector<Edge>& links) {
   if (head == nullptr || tail == nullptr) return;
   const auto add = [&](Carry carry, RuleSet if_noncoherent) {
-    links.push_back({head->point, tail->point, carry, {Rule::signal}, if_noncoherent});
+    links.push_back({head->point, tail->point, carry, tail->needs | RuleSet{Rule::signal}, if_noncoherent});
   };
   add(order_only, {});
   if (head->side == Side::host) add(raising(reach::seen, reach::in_system), {Rule::noncoherent_submit});
@@ -45,6 +37,14 @@ void link_signal(const Event* head, const Event* tail, std::vector<Edge>& links)
 }
 
 }  // namespace
+
+const Event* releaser(const Program& program, std::size_t write, Scope scope) {
+  return nearest(program, write, false, [&](const Event& event) { return event.releases() && event.scope >= scope; });
+}
+
+const Event* acquirer(const Program& program, std::size_t read, Scope scope) {
+  return nearest(program, read, true, [&](const Event& event) { return event.acquires() && event.scope >= scope; });
+}
 
 // Only thread agents can share a block: a kernel's steps on cells run on one thread.
 Scope scope_between(const Program& program, const Event& a, const Event& b) {
@@ -88,12 +88,10 @@ void link(const Program& program, std::size_t write, std::size_t read, RuleSet a
   const bool is_relayed = program.plan.api == Api::cuda && also.has(Rule::release_sequence);
   if (!atomic && is_relayed && from.order != Order::plain && to.order != Order::plain) atomic = also;
   const RuleSet gate = crosses(from, to) ? RuleSet{Rule::noncoherent_flag} : RuleSet{};
-  const RuleSet drained = from.side == Side::host ? RuleSet{Rule::write_combined} : RuleSet{};
+  // A CPU's release or acquire does not order its loads and stores of write-combined memory.
+  const RuleSet drained = from.side == Side::host || to.side == Side::host ? RuleSet{Rule::write_combined} : RuleSet{};
   if (atomic && head != nullptr && tail != nullptr) {
-    RuleSet needs = also | *atomic | head->needs | tail->needs | RuleSet{Rule::release_acquire};
-    // A CPU's release or acquire is an ordinary access, which such memory need not keep in order.
-    if (crosses(from, to) && program.storage(to).kind == MemoryKind::host_write_combined)
-      needs |= {Rule::write_combined};
+    const RuleSet needs = also | *atomic | head->needs | tail->needs | RuleSet{Rule::release_acquire};
     links.push_back({head->point, tail->point, {everything.keeps & ~reach::granted}, needs, gate, drained});
     if (head->side == Side::device) {
       links.push_back(
@@ -103,14 +101,17 @@ void link(const Program& program, std::size_t write, std::size_t read, RuleSet a
 
   // A stream wait holds later work back, whether or not it acquires.
   if (atomic && head != nullptr && to.action->op == Op::wait_value) {
-    links.push_back({head->point, to.point, {reach::ordered}, also | head->needs | RuleSet{Rule::execution_order}});
+    const RuleSet needs =
+        also | from.needs | head->needs | needs_of_memory(program, to) | RuleSet{Rule::execution_order};
+    links.push_back({head->point, to.point, {reach::ordered}, needs, {}, drained});
   }
 
   // Without a pair, the flag still shows that its command began, and so that all before that had been released.
   const RuleSet needs = also | atomic.value_or(RuleSet{Rule::plain_flag}) | RuleSet{Rule::published_flag};
   if (from.launch != no_point && tail != nullptr) {
     const Reach within_reach = to.side == Side::device ? reach::in_system | reach::in_device : reach::in_system;
-    links.push_back({from.launch, tail->point, {reach::ordered, within_reach, reach::seen}, needs | tail->needs, gate});
+    links.push_back(
+        {from.launch, tail->point, {reach::ordered, within_reach, reach::seen}, needs | tail->needs, gate, drained});
   }
   // And a later packet's acquire finds what was released by the time that a kernel's poll ended.
   if (program.plan.api == Api::hsa && to.finish != no_point) {
@@ -119,27 +120,6 @@ void link(const Program& program, std::size_t write, std::size_t read, RuleSet a
       links.push_back({head->point, to.finish, raising(reach::seen, reach::in_system), needs, gate});
     }
   }
-}
-
-std::string why_unpaired(const Program& program, std::size_t write, std::size_t read) {
-  const Event& from = program.events[write];
-  const Event& to = program.events[read];
-  if (to.kind == Event::Kind::result || from.thread == to.thread) return {};
-  const Scope scope = scope_between(program, from, to);
-  const auto describe = [&](const Event& event, const Event& other, bool has_half,
-                            std::string_view half) -> std::string {
-    const std::string& path = event.action->path;
-    if (event.order == Order::plain) return fmt::format("{} is not an atomic access", path);
-    if (event.scope < scope) {
-      return fmt::format("{} has {} scope, which leaves out {}", path, name_of(event.scope), other.action->path);
-    }
-    if (has_half) return {};
-    return fmt::format("{} does not {}, and its thread has no fence of {} scope that does so for it", path, half,
-                       name_of(scope));
-  };
-  const std::string writer = describe(from, to, releaser(program, write, scope) != nullptr, "release");
-  const std::string reader = describe(to, from, acquirer(program, read, scope) != nullptr, "acquire");
-  return writer.empty() || reader.empty() ? writer + reader : writer + "; " + reader;
 }
 
 }  // namespace fenceline::oracle

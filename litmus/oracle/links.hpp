@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "litmus/oracle/program.hpp"
@@ -22,7 +21,8 @@ std::optional<RuleSet> mutually_atomic(const Program& program, const Event& a, c
 // what that run needs, which includes `release_sequence` unless there is none.
 void link(const Program& program, std::size_t write, std::size_t read, RuleSet also, std::vector<Edge>& links);
 
-// What keeps the two from being a release and its acquire. Empty if nothing in the steps themselves does.
-std::string why_unpaired(const Program& program, std::size_t write, std::size_t read);
+// The access itself if it releases, or acquires, at that scope; else its thread's nearest fence that does; else null.
+const Event* releaser(const Program& program, std::size_t write, Scope scope);
+const Event* acquirer(const Program& program, std::size_t read, Scope scope);
 
 }  // namespace fenceline::oracle

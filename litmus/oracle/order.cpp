@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <utility>
 
 #include "litmus/oracle/availability.hpp"
@@ -48,9 +49,9 @@ bool carries(const Edge& edge, const Program& program, std::size_t event) {
          access.first_word + access.words <= (only.within->offset + only.within->bytes) / 4;
 }
 
-RuleSet needs_for(const Edge& edge, const Event& event) {
-  if (event.caching == Caching::coherent) return {};
-  return event.caching == Caching::noncoherent ? edge.if_noncoherent : edge.if_write_combined;
+RuleSet needs_for(const Edge& edge, const Event& event, bool only_order) {
+  if (event.caching == Caching::write_combined && (!only_order || event.reads())) return edge.if_write_combined;
+  return event.caching == Caching::noncoherent && !only_order ? edge.if_noncoherent : RuleSet{};
 }
 
 Reach visible_to(const Program& program, const Event& event) {
@@ -88,6 +89,31 @@ HappensBefore::HappensBefore(const Program& program, std::vector<Edge> links, Ru
     });
   }
   if (needs_availability_) keep_location_order(effort);
+  if (may_show_across_commands(program)) show_across_order(effort);
+}
+
+// An execution dependency is system-synchronizes-with. So it takes a write that one shader made available to another
+// that makes it visible, with no help from a memory barrier.
+void HappensBefore::show_across_order(Effort& effort) {
+  const std::vector<Event>& events = program_.events;
+  const auto is_shared_by_shader = [&](std::size_t i) {
+    return events[i].finish != no_point && events[i].location != no_index && !events[i].action->vulkan_private;
+  };
+  std::optional<Availability> availability;
+  for (std::size_t write = 0; write < events.size(); ++write) {
+    if (!events[write].writes() || !is_shared_by_shader(write)) continue;
+    effort.spend(events.size() * 2);
+    for (std::size_t access = 0; access < events.size(); ++access) {
+      if (events[access].location != events[write].location || !is_shared_by_shader(access)) continue;
+      if (!ordered(write, access) || visible(write, access)) continue;
+      if (!availability) availability.emplace(program_, ordered_, links_, effort);
+      const std::optional<RuleSet> needs = availability->shows(write, access);
+      if (!needs || !in_force_.covers(*needs)) continue;
+      visible_.set(access, write);
+      shown_by_[{write, access}] = *needs;
+      shown_across_order_.emplace(write, access);
+    }
+  }
 }
 
 // Between two invocations, takes back what only shaders' own releases and acquires gave, unless location order has it.
@@ -161,6 +187,7 @@ void HappensBefore::propagate(std::size_t word) {
   const std::uint64_t by_device = those([&](std::size_t i) { return events[i].side == Side::device; });
   const std::uint64_t noncoherent = those([&](std::size_t i) { return events[i].caching == Caching::noncoherent; });
   const std::uint64_t combined = those([&](std::size_t i) { return events[i].caching == Caching::write_combined; });
+  const std::uint64_t reads = those([&](std::size_t i) { return events[i].reads(); });
 
   std::vector<Facts> at(program_.steps.size());
   for (std::size_t i = 0; i < count; ++i) {
@@ -175,7 +202,10 @@ void HappensBefore::propagate(std::size_t word) {
     if (edge->only.within != nullptr) let_through &= those([&](std::size_t i) { return carries(*edge, program_, i); });
     std::uint64_t in_full = let_through;
     if (!in_force_.covers(edge->if_noncoherent)) in_full &= ~noncoherent;
-    if (!in_force_.covers(edge->if_write_combined)) in_full &= ~combined;
+    if (!in_force_.covers(edge->if_write_combined)) {
+      in_full &= ~combined;
+      let_through &= ~(combined & reads);
+    }
 
     const std::uint64_t raised = any_of(from, edge->carry.from) & in_full;
     for (unsigned fact = 0; fact < reach::count; ++fact) {

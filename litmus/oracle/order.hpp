@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -49,6 +50,11 @@ class HappensBefore {
   // What a write needs to be visible to an access, besides the edges between them.
   [[nodiscard]] RuleSet needs_besides(std::size_t write, std::size_t access) const;
 
+  // Whether the edges give only their order, and the two shaders' own availability and visibility do the rest.
+  [[nodiscard]] bool is_shown_across_order(std::size_t write, std::size_t access) const {
+    return shown_across_order_.contains({write, access});
+  }
+
   // Those in force, each after all that lead to its start.
   [[nodiscard]] std::span<const Edge* const> edges() const { return sorted_; }
 
@@ -56,6 +62,7 @@ class HappensBefore {
   bool sort(const std::vector<const Edge*>& edges);
   void propagate(std::size_t word);
   void keep_location_order(Effort& effort);
+  void show_across_order(Effort& effort);
 
   const Program& program_;
   std::vector<Edge> links_;
@@ -68,13 +75,14 @@ class HappensBefore {
   bool needs_availability_;
   BitMatrix granted_;
   std::map<std::pair<std::size_t, std::size_t>, RuleSet> shown_by_;
+  std::set<std::pair<std::size_t, std::size_t>> shown_across_order_;
 };
 
 // Whether the edge's filter lets the event through.
 bool carries(const Edge& edge, const Program& program, std::size_t event);
 
-// What the edge needs besides, to carry more than the order of this event.
-RuleSet needs_for(const Edge& edge, const Event& event);
+// What the edge needs besides, to carry only the order of this event, or else more.
+RuleSet needs_for(const Edge& edge, const Event& event, bool only_order);
 
 // The facts that make an earlier access visible to this one.
 Reach visible_to(const Program& program, const Event& event);

@@ -1,45 +1,20 @@
 #include "litmus/oracle/outcome.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
+#include "litmus/oracle/expression.hpp"
+#include "litmus/oracle/gaps.hpp"
 #include "litmus/oracle/search.hpp"
+#include "litmus/oracle/serial_writes.hpp"
 
 namespace fenceline::oracle {
 namespace {
 
 using Answer = Finding::Answer;
-using Values = std::vector<std::optional<std::uint64_t>>;
 
 constexpr std::size_t most_states = 16;
-
-// Nothing if it depends on a value that is not known.
-std::optional<bool> truth_of(const Expression& expression, const Values& values) {
-  using Kind = Expression::Kind;
-  const auto number = [&](const Expression& operand) {
-    return operand.kind == Kind::observable ? values[operand.value] : operand.value;
-  };
-  const std::vector<Expression>& operands = expression.operands;
-  if (operands.empty()) return number(expression) ? std::optional(*number(expression) != 0) : std::nullopt;
-  if (expression.kind == Kind::equal || expression.kind == Kind::not_equal) {
-    if (!number(operands[0]) || !number(operands[1])) return std::nullopt;
-    return (number(operands[0]) == number(operands[1])) == (expression.kind == Kind::equal);
-  }
-  if (expression.kind == Kind::negation) {
-    const std::optional<bool> inner = truth_of(operands[0], values);
-    return inner ? std::optional(!*inner) : std::nullopt;
-  }
-  const bool decisive = expression.kind == Kind::disjunction;
-  std::optional<bool> truth = !decisive;
-  for (const Expression& operand : operands) {
-    const std::optional<bool> each = truth_of(operand, values);
-    if (each == decisive) return decisive;
-    if (!each) truth.reset();
-  }
-  return truth;
-}
+constexpr std::size_t effort_for_more_outcomes = 20'000'000;  // once the answer is known
 
 // Looks for the outcome in one round.
 class Hunt final : public Visitor {
@@ -49,18 +24,18 @@ class Hunt final : public Visitor {
         program_(setting.program),
         exists_(program_.plan.exists),
         telling_(telling),
-        endings_(endings) {
-    if (telling.focus == nullptr || telling.focus->program == nullptr) return;
-    focus_ = telling.focus->check;
-    if (telling.focus->program != &program_) telling_.why_not = nullptr;
-  }
+        endings_(endings) {}
 
   Finding run() {
-    const bool counts_timeouts = exists_.kind == Condition::Kind::timeout;
-    if (counts_timeouts && may_time_out(setting_, telling_)) return {Answer::possible};
-    if (!has_expression() && endings_ == nullptr && is_plainly_safe()) return {};
-    explore(setting_, *this);
-    if (finding_.answer != Answer::impossible) return finding_;
+    if (exists_.kind == Condition::Kind::timeout && is_sought(exists_outcome) && may_time_out(setting_, telling_))
+      return {Answer::possible, {}, {exists_outcome}};
+    if (endings_ == nullptr && is_plainly_safe()) return {};
+    try {
+      explore(setting_, *this);
+    } catch (const Undecided&) {
+      if (found_.empty()) throw;
+    }
+    if (!found_.empty()) return {Answer::possible, {}, found_};
     if (!can_finish_) return {Answer::undecided, "no round can finish, since some wait is never satisfied"};
     if (!program_.shortcut.empty()) return {Answer::undecided, program_.shortcut};
     return {};
@@ -68,83 +43,76 @@ class Hunt final : public Visitor {
 
   Next visit(const Execution& execution, bool is_complete) override {
     can_finish_ = can_finish_ || is_complete;
-    if (!is_complete && (!can_finish_ || endings_ != nullptr)) return Next::go_on;
+    if (!is_complete && (!can_finish_ || (endings_ != nullptr && found_.empty()))) return Next::go_on;
     Argument argument;
-    const std::optional<Flaw> flaw = find_flaw(execution, argument, focus_);
-    const bool may_hold = has_expression() && expression_in(execution, argument) != false;
-    if (!flaw && !may_hold) {
-      if (telling_.why_not != nullptr) tell_why_not(execution, std::move(argument));
-      if (endings_ != nullptr) note_ending(execution);
+    const std::vector<Flaw> flaws = flaws_in(execution, argument, !is_complete || telling_.how == nullptr);
+    const bool is_true = seeks_expression() && may_hold(execution, argument);
+    if (flaws.empty() && !is_true) {
+      if (found_.empty() && telling_.why_not != nullptr) tell_why_not(execution, std::move(argument));
+      if (found_.empty() && endings_ != nullptr) note_ending(execution);
       return Next::skip;
     }
     if (!is_complete) return Next::go_on;
-    finding_ = flaw ? Finding{Answer::possible, {}, &program_, flaw->check} : Finding{Answer::possible};
-    if (telling_.how != nullptr) tell_how(execution, flaw);
-    return Next::stop;
+    for (const Flaw& flaw : flaws) found_.insert(program_.events[flaw.check].action->path);
+    if (is_true) found_.insert(exists_outcome);
+    if (telling_.how == nullptr) return Next::stop;
+
+    describe_flaws(execution, flaws, *telling_.how);
+    if (is_true) describe_values(execution, *telling_.how);
+    describe_missing_links(execution, *telling_.how);
+    // Other checks may fail in other executions.
+    setting_.effort.leave_at_most(effort_for_more_outcomes);
+    return seeks_expression() || seeks_a_check() ? Next::go_on : Next::stop;
   }
 
   void inconsistent(const Execution& execution, Argument why) override {
-    if (telling_.why_not == nullptr || !has_expression() || focus_ != no_index) return;
+    if (telling_.why_not == nullptr || !seeks_expression() || !found_.empty()) return;
     Values values;
     for (const std::size_t read : program_.observed) values.push_back(execution.value_read(read));
     if (truth_of(exists_.expression, values) != false) telling_.why_not->argue(execution, why);
   }
 
  private:
-  [[nodiscard]] bool has_expression() const { return exists_.kind == Condition::Kind::expression; }
+  [[nodiscard]] bool is_sought(std::string_view outcome) const {
+    return (telling_.focus == nullptr || telling_.focus->contains(outcome)) && !found_.contains(outcome);
+  }
+  [[nodiscard]] bool seeks_expression() const {
+    return exists_.kind == Condition::Kind::expression && is_sought(exists_outcome);
+  }
+  [[nodiscard]] bool seeks_a_check() const {
+    return std::ranges::any_of(program_.events, [&](const Event& event) {
+      return event.action != nullptr && event.action->op == Op::check && is_sought(event.action->path);
+    });
+  }
 
+  std::vector<Flaw> flaws_in(const Execution& execution, Argument& argument, bool only_first) const {
+    return find_flaws(execution, argument, [&](const Action& check) { return is_sought(check.path); }, only_first);
+  }
+
+  // Without going through the executions.
   bool is_plainly_safe() {
+    const std::optional<RuleSet> excluding = seeks_expression() ? excluded_by_serial_writes(setting_) : RuleSet{};
+    if (!excluding) return false;
     const HappensBefore unlinked(program_, {}, setting_.in_force, setting_.effort);
     if (unlinked.is_cyclic()) return false;
     const std::vector<std::size_t> all_open(program_.events.size(), open_choice);
     const Execution execution(setting_, all_open, certain_links(setting_, unlinked));
-    Argument argument;
-    if (!execution.is_feasible() || find_flaw(execution, argument, focus_)) return false;
+    Argument argument{.rules = *excluding};
+    if (!execution.is_feasible() || !flaws_in(execution, argument, true).empty()) return false;
     if (telling_.why_not != nullptr) telling_.why_not->argue(execution, argument);
     return true;
-  }
-
-  // Where a data race is undefined, a read that is in one may return anything.
-  std::optional<bool> expression_in(const Execution& execution, Argument& argument) const {
-    Values values;
-    Values certain;
-    for (const std::size_t read : program_.observed) {
-      values.push_back(execution.value_read(read));
-      certain.push_back(values.back() && !execution.is_racy(read) ? values.back() : std::nullopt);
-    }
-    const std::optional<bool> truth = truth_of(exists_.expression, certain);
-    if (truth || !(setting_.in_force.has(Rule::racing_access) || setting_.is_acyclic())) return truth;
-    argument.rules |= {setting_.is_acyclic() ? Rule::acyclicity : Rule::racing_access};
-    return truth_of(exists_.expression, values);
   }
 
   // The search never offers a read a write that comes after it, so that part of the argument is added here.
   void tell_why_not(const Execution& execution, Argument argument) const {
     for (const std::size_t read : program_.observed) {
-      if (focus_ != no_index) break;
+      if (!seeks_expression()) break;
       argument.rules |= {Rule::coherence};
       for (const std::size_t write : program_.writers[program_.events[read].location]) {
         if (execution.order().ordered(read, write)) argument.premises.push_back({read, write, true});
       }
     }
     telling_.why_not->argue(execution, argument);
-  }
-
-  void tell_how(const Execution& execution, const std::optional<Flaw>& flaw) const {
-    if (flaw) {
-      telling_.how->describe(execution, *flaw);
-    } else {
-      std::string text = "an execution that no promise excludes ends with";
-      for (std::size_t i = 0; i < program_.observed.size(); ++i) {
-        const std::size_t read = program_.observed[i];
-        const std::optional<std::uint64_t> value = execution.value_read(read);
-        text += fmt::format(" {}={}{}", exists_.observables[i].name,
-                            value ? std::to_string(*value) : "anything (out of thin air)",
-                            execution.is_racy(read) ? " (in a data race)" : "");
-      }
-      telling_.how->add(Reason::Kind::gap, std::move(text));
-    }
-    telling_.how->describe_unpaired(execution);
   }
 
   void note_ending(const Execution& execution) {
@@ -163,11 +131,10 @@ class Hunt final : public Visitor {
   const Setting& setting_;
   const Program& program_;
   const Condition& exists_;
-  Telling telling_;
+  const Telling& telling_;
   std::set<Cells>* endings_;
-  std::size_t focus_ = no_index;
   bool can_finish_ = false;
-  Finding finding_;
+  Outcomes found_;
 };
 
 }  // namespace

@@ -4,30 +4,34 @@
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "litmus/oracle/reasons.hpp"
 
 namespace fenceline::oracle {
+
+// Ways in which a round can hit: the paths of checks, and `exists_outcome` for the test's "exists".
+using Outcomes = std::set<std::string_view>;
+inline constexpr std::string_view exists_outcome = "exists";
 
 struct Finding {
   enum class Answer { impossible, undecided, possible };  // of several rounds, the latest of these counts
 
   Answer answer = Answer::impossible;
   std::string doubt;  // if undecided
-  // If a check can fail: which.
-  const Program* program = nullptr;
-  std::size_t check = no_index;
+  Outcomes possible;  // the first that was found; or, if `how` was asked for, each
 };
 
-// Where the words go. Both may be null.
+// What is asked besides the answer. All may be null.
 struct Telling {
   Reasons* why_not = nullptr;
   Reasons* how = nullptr;
-  const Finding* focus = nullptr;  // say only why not that
+  const Outcomes* focus = nullptr;  // only these count
 };
 
 // `phases` has a program for each of the plan's.
 Finding find_outcome(std::span<const Program> phases, RuleSet in_force, const Telling& telling = {});
+Finding find_outcome(std::span<const Program> phases, RuleSet in_force, Effort& effort, const Telling& telling = {});
 
 using Cells = std::vector<std::uint64_t>;  // by location
 

@@ -3,6 +3,7 @@
 // read returns.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -52,7 +53,7 @@ struct Edge {
   Point to = 0;
   Carry carry;
   RuleSet needs;
-  // Needed as well, for more than order, by accesses to such memory.
+  // Needed as well by accesses to such memory: for more than order, and by a write-combined read for order too.
   RuleSet if_noncoherent;
   RuleSet if_write_combined;
   Filter only;
@@ -62,7 +63,8 @@ struct Edge {
 };
 
 enum class Side { host, device, dma };
-enum class Caching { coherent, noncoherent, write_combined };  // the last only for what a host writes
+// `write_combined` is for a host's access to such memory, and for any write that a host may read there.
+enum class Caching { coherent, noncoherent, write_combined };
 
 struct Event {
   enum class Kind {
@@ -72,7 +74,8 @@ struct Event {
     wait,    // a read that repeats until it is satisfied
     result,  // the harness reads a cell after the round
     fence,
-    call,  // of the API, by a host
+    call,           // of the API, by a host
+    cache_control,  // a flush or an invalidate, whose location and range are its action's
   };
 
   Kind kind = Kind::read;
@@ -92,7 +95,7 @@ struct Event {
 
   Order order = Order::plain;
   Scope scope = Scope::system;
-  RuleSet needs;  // for it to count as an atomic of that order, when it is really a queue's operation
+  RuleSet needs;  // for it to count as an atomic of that order, where its memory or its being a call leaves that open
 
   std::size_t value_from = no_index;     // the read that gives a register operand, or that a copy writes back
   std::size_t expected_from = no_index;  // the same for a cas
@@ -114,6 +117,7 @@ struct Program {
 
   std::vector<std::vector<std::size_t>> writers;  // events, by location
   std::vector<std::vector<std::size_t>> readers;
+  std::vector<std::size_t> cache_controls;
   std::vector<std::size_t> observed;  // for each observable of `exists`, the read that gives it
   std::vector<std::size_t> seq_cst;   // such events, if more than one thread has any
   std::string shortcut;               // if not empty, why a shortened repeat may have lost executions
@@ -136,9 +140,11 @@ class Effort {
   explicit Effort(std::size_t units = 600'000'000) : left_(units) {}
 
   void spend(std::size_t units) {
-    if (units > left_) throw Undecided("the case has too many steps or executions for the oracle to go through");
-    left_ -= units;
+    left_ -= std::min(units, left_);
+    if (is_spent()) throw Undecided("the case has too many steps or executions for the oracle to go through");
   }
+  void leave_at_most(std::size_t units) { left_ = std::min(left_, units); }
+  [[nodiscard]] bool is_spent() const { return left_ == 0; }
 
  private:
   std::size_t left_;

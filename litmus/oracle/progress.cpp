@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "litmus/oracle/links.hpp"
+#include "litmus/oracle/memory_kinds.hpp"
 #include "litmus/oracle/outcome.hpp"
 #include "litmus/oracle/search.hpp"
 
@@ -89,8 +90,8 @@ class Advance {
     }
     if (waiter.action->op == Op::await) return needs | RuleSet{Rule::kernel_progress};
     // That a queue's operation acquires is one question; that it is let go is another.
-    if (!depends_on_other_queue(wait, write)) return {Rule::wait_progress};
-    return {Rule::wait_progress, Rule::queue_progress};
+    needs = needs_of_memory(program_, waiter) | RuleSet{Rule::wait_progress};
+    return depends_on_other_queue(wait, write) ? needs | RuleSet{Rule::queue_progress} : needs;
   }
 
   // An API call may block behind any queue, so a host that has made one counts too.

@@ -38,6 +38,10 @@ std::string cause_of(const Execution& execution, const Pair& pair) {
   const Event& b = program.events[pair.second];
   if (a.action->vulkan_private || b.action->vulkan_private)
     return fmt::format("{} is private to its invocation", (a.action->vulkan_private ? a : b).action->path);
+  if (a.action->cuda_non_coherent_load || b.action->cuda_non_coherent_load) {
+    return fmt::format("{} is a non-coherent load, which nothing in its kernel orders",
+                       (a.action->cuda_non_coherent_load ? a : b).action->path);
+  }
   if (order.ordered(pair.first, pair.second) || order.ordered(pair.second, pair.first))
     return "one runs first, but its write is not made available and visible to the other";
   if (a.order == Order::plain || b.order == Order::plain)

@@ -5,15 +5,11 @@
 #include <algorithm>
 #include <ranges>
 
-#include "litmus/oracle/links.hpp"
-#include "litmus/text.hpp"
-
 namespace fenceline::oracle {
 namespace {
 
-// Beyond these, a longer explanation only repeats itself.
+// Beyond this, a longer explanation only repeats itself.
 constexpr std::size_t most_edges_followed = 400'000;
-constexpr std::size_t most_unpaired = 3;
 
 // The best way found so far to a point with one fact.
 struct Way {
@@ -71,7 +67,7 @@ void Reasons::follow(const Execution& execution, const Premise& premise) {
       for (unsigned to = 0; so_far != no_index && to < reach::count; ++to) {
         const bool kept = from == to && has(edge->carry.keeps, to);
         if (!kept && !(has(edge->carry.from, from) && has(edge->carry.to, to))) continue;
-        const RuleSet needs = kept && to == 0 ? edge->needs : edge->needs | needs_for(*edge, first);
+        const RuleSet needs = edge->needs | needs_for(*edge, first, kept && to == 0);
         if (!execution.setting().in_force.covers(needs)) continue;
         const std::size_t cost = so_far + cost_of(needs);
         Way& way = ways[state_of(edge->to, to)];
@@ -80,7 +76,8 @@ void Reasons::follow(const Execution& execution, const Premise& premise) {
     }
   }
 
-  const Reach enough = visible_to(program, second) | (premise.only_ordered ? reach::ordered : 0);
+  const bool by_order = premise.only_ordered || execution.order().is_shown_across_order(premise.first, premise.second);
+  const Reach enough = visible_to(program, second) | (by_order ? reach::ordered : 0);
   const Way* best = nullptr;
   for (unsigned fact = 0; fact < reach::count; ++fact) {
     const Way& way = ways[state_of(second.point, fact)];
@@ -105,50 +102,6 @@ void Reasons::argue(const Execution& execution, const Argument& argument) {
     follow(execution, premise);
   }
   cite(argument.rules);
-}
-
-void Reasons::describe(const Execution& execution, const Flaw& flaw) {
-  const Program& program = execution.setting().program;
-  const HappensBefore& order = execution.order();
-  const auto path = [&](std::size_t event) -> const std::string& { return program.events[event].action->path; };
-  const std::string payload = in_quotes(program.storage(program.events[flaw.read]).name);
-  const std::string reader = flaw.read == flaw.check
-                                 ? path(flaw.read)
-                                 : fmt::format("{}, a copy on the way to {},", path(flaw.read), path(flaw.check));
-  const auto lack = [&](std::size_t first, std::size_t second) {
-    return order.ordered(first, second) ? "that write runs first, but no promise makes it visible there"
-                                        : "no chain of promises leads from the one to the other";
-  };
-  std::string text;
-  if (flaw.write == no_index && !program.events[flaw.read].sees_arming) {
-    text = fmt::format("{} may find an earlier round's {}: no packet of its queue has acquired widely enough", reader,
-                       payload);
-  } else if (flaw.write == no_index) {
-    text = fmt::format("{} reads {} before anything writes what is expected", reader, payload);
-  } else if (flaw.kind == Flaw::Kind::stale) {
-    text = fmt::format("{} may miss what {} writes to {}: {}", reader, path(flaw.write), payload,
-                       lack(flaw.write, flaw.read));
-  } else if (flaw.kind == Flaw::Kind::race) {
-    text = fmt::format("{} depends on a data race on {} with {}, which writes the same words again", reader, payload,
-                       path(flaw.write));
-  } else if (flaw.rival != no_index && order.ordered(flaw.write, flaw.read)) {
-    text = fmt::format("{} may find what {} writes to {}, which {} need not replace: {}", reader, path(flaw.write),
-                       payload, path(flaw.rival), lack(flaw.write, flaw.rival));
-  } else {
-    text = fmt::format("{} may find what {} writes to {}: no promise puts the read first", reader, path(flaw.write),
-                       payload);
-  }
-  add(Reason::Kind::gap, std::move(text));
-}
-
-void Reasons::describe_unpaired(const Execution& execution) {
-  const Program& program = execution.setting().program;
-  const std::size_t known = list_.size();
-  for (std::size_t read = 0; read < program.events.size() && list_.size() < known + most_unpaired; ++read) {
-    const std::size_t write = execution.source(read);
-    if (write == open_choice || write == initial_value || execution.order().visible(write, read)) continue;
-    if (std::string why = why_unpaired(program, write, read); !why.empty()) add(Reason::Kind::gap, std::move(why));
-  }
 }
 
 }  // namespace fenceline::oracle

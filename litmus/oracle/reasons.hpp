@@ -1,9 +1,9 @@
-// Putting an argument, or the hole in one, into words.
+// The reasons of a judgement as they are collected, and an argument put into words.
 #pragma once
 
 #include <vector>
 
-#include "litmus/oracle/checks.hpp"
+#include "litmus/oracle/execution.hpp"
 #include "litmus/oracle/judgement.hpp"
 
 namespace fenceline::oracle {
@@ -16,12 +16,10 @@ class Reasons {
   void argue(const Execution& execution, const Argument& argument);
   // A rule is cited once, where it first applies.
   void cite(RuleSet rules, const std::string& steps = {});
-  void describe(const Execution& execution, const Flaw& flaw);
-  // The flags that were read in this execution but hand nothing over.
-  void describe_unpaired(const Execution& execution);
   void add(Reason::Kind kind, std::string text);
 
   [[nodiscard]] const std::vector<Reason>& list() const { return list_; }
+  [[nodiscard]] RuleSet cited() const { return cited_; }
 
  private:
   void follow(const Execution& execution, const Premise& premise);

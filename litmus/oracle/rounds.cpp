@@ -51,12 +51,16 @@ bool compares_round_with_constant(std::span<const Program> phases, const std::ve
 }  // namespace
 
 Finding find_outcome(std::span<const Program> phases, RuleSet in_force, const Telling& telling) {
+  Effort effort;
+  return find_outcome(phases, in_force, effort, telling);
+}
+
+Finding find_outcome(std::span<const Program> phases, RuleSet in_force, Effort& effort, const Telling& telling) {
   const Plan& plan = phases.front().plan;
   Cells initial;
   for (const Storage& storage : plan.memory) initial.push_back(storage.init);
   std::vector<std::set<Cells>> after{{initial}};
 
-  Effort effort;
   Finding worst;
   const std::uint64_t rounds = plan.reuse.memory ? rounds_to_settle : phases.size();
   for (std::uint64_t round = 1; round <= rounds; ++round) {
@@ -69,8 +73,10 @@ Finding find_outcome(std::span<const Program> phases, RuleSet in_force, const Te
       } catch (const Undecided& doubt) {
         finding = {Answer::undecided, doubt.what()};
       }
-      if (finding.answer == Answer::possible) return finding;
-      if (finding.answer > worst.answer) worst = std::move(finding);
+      finding.possible.insert(worst.possible.begin(), worst.possible.end());
+      if (finding.answer > worst.answer || finding.answer == Answer::possible) worst = std::move(finding);
+      // Other checks may fail in the other phase. With reused memory, what this round leaves is no longer known.
+      if (worst.answer == Answer::possible && (telling.how == nullptr || plan.reuse.memory)) return worst;
     }
     after.push_back(std::move(endings));
   }

@@ -1,6 +1,7 @@
 // What an API promises, as data. The oracle knows where each rule would apply; a contract file says whether it does.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <initializer_list>
@@ -26,7 +27,9 @@ enum class Rule {
   cumulativity,
   coherence,
   racing_access,
+  single_copy_atomicity,
   atomicity,
+  mapped_rmw,
   seq_cst,
   fence_sc,
   no_thin_air,
@@ -43,22 +46,30 @@ enum class Rule {
   queue_sync,
   callback,
   write_value,
+  unfenced_write,
   wait_value,
+  wait_on_memory,
   stream_barrier,
   transfer_flag,
   signal,
+  signal_query,
   // Dependent launch.
   grid_wait,
   trigger,
+  trigger_fence,
   overlap_inherits,
   non_coherent_load,
   // Copies.
   blocking_copy,
+  small_upload,
   pageable_upload,
   device_copy,
   managed_copy,
   pageable_in_order,
+  pageable_on_return,
+  host_copy,
   dma,
+  dma_dependency,
   // Making writes available, apart from ordering them.
   execution_order,
   device_release,
@@ -76,6 +87,8 @@ enum class Rule {
   noncoherent_submit,
   flush,
   invalidate,
+  unflushed_write,
+  noncoherent_atom,
   write_combined,
   // Whether waits end.
   work_finishes,
@@ -86,6 +99,8 @@ enum class Rule {
   kernel_progress,
 };
 
+inline constexpr std::size_t rule_count = static_cast<std::size_t>(Rule::kernel_progress) + 1;
+
 std::string_view rule_id(Rule rule);
 std::vector<Rule> all_rules();
 
@@ -93,25 +108,32 @@ class RuleSet {
  public:
   constexpr RuleSet() = default;
   constexpr RuleSet(std::initializer_list<Rule> rules) {
-    for (const Rule rule : rules) bits_ |= std::uint64_t{1} << static_cast<unsigned>(rule);
+    for (const Rule rule : rules) words_[word_of(rule)] |= bit_of(rule);
   }
 
-  [[nodiscard]] constexpr bool covers(RuleSet other) const { return (other.bits_ & ~bits_) == 0; }
-  [[nodiscard]] constexpr bool has(Rule rule) const { return covers({rule}); }
+  [[nodiscard]] constexpr bool covers(RuleSet other) const {
+    std::uint64_t lacking = 0;
+    for (std::size_t i = 0; i < words_.size(); ++i) lacking |= other.words_[i] & ~words_[i];
+    return lacking == 0;
+  }
+  [[nodiscard]] constexpr bool has(Rule rule) const { return (words_[word_of(rule)] & bit_of(rule)) != 0; }
   [[nodiscard]] constexpr RuleSet without(Rule rule) const {
     RuleSet rest = *this;
-    rest.bits_ &= ~RuleSet{rule}.bits_;
+    rest.words_[word_of(rule)] &= ~bit_of(rule);
     return rest;
   }
   constexpr RuleSet& operator|=(RuleSet other) {
-    bits_ |= other.bits_;
+    for (std::size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
     return *this;
   }
   friend constexpr RuleSet operator|(RuleSet a, RuleSet b) { return a |= b; }
   bool operator==(const RuleSet&) const = default;
 
  private:
-  std::uint64_t bits_ = 0;
+  static constexpr std::size_t word_of(Rule rule) { return static_cast<std::size_t>(rule) / 64; }
+  static constexpr std::uint64_t bit_of(Rule rule) { return std::uint64_t{1} << (static_cast<unsigned>(rule) % 64); }
+
+  std::array<std::uint64_t, (rule_count + 63) / 64> words_{};
 };
 
 // Strongest first. `disputed` includes silence; `absent` is for what the source denies, or its formal model leaves out.

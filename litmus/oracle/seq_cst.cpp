@@ -120,10 +120,8 @@ class SingleOrder {
   }
 
   void join(const Access& a, const Access& b, bool fences_only) {
-    std::optional<RuleSet> needs = mutually_atomic(setting_.program, events_[a.event], events_[b.event]);
+    const std::optional<RuleSet> needs = mutually_atomic(setting_.program, events_[a.event], events_[b.event]);
     if (!needs) return;
-    if (events_[a.event].caching == Caching::write_combined || events_[b.event].caching == Caching::write_combined)
-      *needs |= {Rule::write_combined};
     for (const std::size_t start : a.starts) {
       for (const std::size_t end : b.ends) {
         if (fences_only && !(is_fence(start) && is_fence(end))) continue;

@@ -58,6 +58,9 @@ void Armourer::set_control(std::uint32_t word, std::uint32_t value) {
 void Armourer::arm_location(std::size_t location) {
   const Storage& storage = batch_.plan.memory[location];
   const Strip& strip = batch_.layout.strip(location);
+  for (std::uint32_t slot = 0; storage.kind == MemoryKind::host_noncoherent && slot < batch_.depth; ++slot) {
+    strip.slots[slot].buffer->empty_host_cache(strip.slots[slot].offset, storage.bytes);
+  }
   if (storage.is_payload) {
     if (storage.rearmed) workshop_.write(strip, batch_.depth, batch_.ramp(storage.initial));
   } else if (storage.is_counted()) {

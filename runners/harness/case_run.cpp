@@ -46,6 +46,7 @@ class CaseRun {
 
   Observation run() {
     try {
+      require_cached_memory(plan_, workshop_.device().traits());
       require_atomicity(plan_, workshop_.device().traits());
       if (hurried_ && plan_.exists.kind == Condition::Kind::timeout) throw Unsupported(hurried_reason);
       const std::uint32_t slots = deepest();

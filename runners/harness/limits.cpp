@@ -76,12 +76,24 @@ Shape launch_shape(const Plan& plan, const Action& action, const Tuning& tuning,
                                 action.path, traits.max_loop_iterations / 2));
 }
 
+void require_cached_memory(const Plan& plan, const Traits& traits) {
+  if (traits.caches_host_memory) return;
+  for (const Storage& storage : plan.memory) {
+    if (storage.kind != MemoryKind::host) continue;
+    throw Unsupported(
+        fmt::format("this device has no cached, coherent `host` memory for `{}`; its `host_write_combined` is uncached",
+                    storage.name));
+  }
+}
+
 void require_atomicity(const Plan& plan, const Traits& traits) {
   if (traits.shares_atomics) return;
   std::set<std::size_t> modified;
   const auto note_modified = [&](const std::vector<Action>& actions) {
     for (const Action& action : actions) {
-      if (action.op == Op::rmw) modified.insert(action.location);
+      // A device that gives managed memory at all has concurrent access to it, and so atomics.
+      if (action.op == Op::rmw && plan.memory[action.location].kind != MemoryKind::managed)
+        modified.insert(action.location);
     }
   };
   for (const Kernel& kernel : plan.kernels) note_modified(kernel.actions);

@@ -18,6 +18,9 @@ struct Shape {
 // What the step asks for, else what the tuning says. Throws Unsupported if the device cannot run the kernel to its end.
 Shape launch_shape(const Plan& plan, const Action& action, const Tuning& tuning, const Traits& traits);
 
+// Throws Unsupported if the plan has `host` memory and the device has only an uncached type to give for it.
+void require_cached_memory(const Plan& plan, const Traits& traits);
+
 // Throws Unsupported if a kernel's read-modify-write meets the CPU's writes on a platform where it is not atomic.
 void require_atomicity(const Plan& plan, const Traits& traits);
 

@@ -15,6 +15,11 @@ class Buffer {
   // For memory that is not coherent: hand the host's writes to the device, and fetch the device's.
   virtual void flush(std::uint64_t /*offset*/, std::uint64_t /*length*/) {}
   virtual void invalidate(std::uint64_t /*offset*/, std::uint64_t /*length*/) {}
+  // Both, so that nothing which an earlier round left in the host's cache, written or stale, reaches the next.
+  void empty_host_cache(std::uint64_t offset, std::uint64_t length) {
+    flush(offset, length);
+    invalidate(offset, length);
+  }
 
   std::byte* host = nullptr;  // null if the host cannot address it
   std::uint64_t device = 0;

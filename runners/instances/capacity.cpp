@@ -104,6 +104,7 @@ Capacity::Capacity(const Plan& plan, const InstanceShape& shape, const Device& d
   if (staging != Staging::cpu) {
     require_room_for_seats(shape, traits);
     require_chains(plan, shape, traits);
+    require_cached_memory(plan, traits);
     require_atomicity(plan, traits);
     least_threads = shape.warps * traits.widest_warp;
     const std::uint64_t laps = laps_before_loops_end(plan, shape, traits);

@@ -105,6 +105,7 @@ void InstanceMemory::arm_cells(bool by_host) {
   for (const std::size_t location : shape_.cells) {
     const Storage& cell = plan_.memory[location];
     const Copies all = copies(location);
+    all.first.buffer->empty_host_cache(all.first.offset, all.span() * cell.bytes);
     if (!by_host || !all.first.is_mapped()) {
       workshop_.write_by_device(cell_rows(all.first, cell, all.span()), cell_ramp(cell.init));
       continue;
@@ -123,8 +124,10 @@ void InstanceMemory::arm_payloads(std::uint32_t epoch, bool by_host) {
   const std::uint32_t instances = tuning_.arrangement.instances;
   for (std::size_t location = 0; location < plan_.memory.size(); ++location) {
     const Storage& payload = plan_.memory[location];
-    if (!payload.is_payload || (!payload.rearmed && !payloads_moved_)) continue;
+    if (!payload.is_payload) continue;
     const Copies all = copies(location);
+    all.first.buffer->empty_host_cache(all.first.offset, all.unit * instances);
+    if (!payload.rearmed && !payloads_moved_) continue;
     const Ramp ramp = ramp_of(payload.initial, epoch, plan_.origins);
     const auto words = static_cast<std::uint32_t>(payload.bytes / 4);
     if (!by_host || !all.first.is_mapped()) {

@@ -41,6 +41,7 @@ Repetition measure(Workshop& workshop, const Plan& plan, const TimingBudget& bud
   const Clock::time_point start = Clock::now();
   const Traits traits = workshop.device().traits();
   require_timeable(plan, traits);
+  require_cached_memory(plan, traits);
   require_atomicity(plan, traits);
 
   // This pass is also the one in which a driver refuses a step that it does not have.

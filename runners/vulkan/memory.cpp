@@ -73,6 +73,11 @@ std::uint32_t memory_type(const Adapter& adapter, MemoryKind kind, std::uint32_t
   throw Unsupported(fmt::format("this device has no `{}` memory", name_of(kind)));
 }
 
+bool caches_host_memory(const Adapter& adapter) {
+  const std::uint32_t type = memory_type(adapter, MemoryKind::host, UINT32_MAX);
+  return (adapter.memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT) != 0;
+}
+
 VulkanBuffer::VulkanBuffer(const DeviceTable& vk, const Adapter& adapter, MemoryKind kind, std::uint64_t size)
     : vk_(vk),
       coherent_(kind != MemoryKind::host_noncoherent),

@@ -10,6 +10,9 @@ namespace fenceline::vulkan {
 // The best of the allowed types. Throws Unsupported if none is of that kind.
 std::uint32_t memory_type(const Adapter& adapter, MemoryKind kind, std::uint32_t allowed_types);
 
+// Whether `host` memory is of a type that the host caches. If not, it falls back to one that only the harness may use.
+bool caches_host_memory(const Adapter& adapter);
+
 class VulkanBuffer final : public Buffer {
  public:
   // Throws Unsupported if the device has no memory of that kind.

@@ -52,6 +52,7 @@ Traits VulkanDevice::traits() const {
           .ticks_per_us = static_cast<std::uint32_t>(std::ceil(1000 / ns_per_tick)),
           .max_loop_iterations = adapter_.ends_long_loops ? lavapipe_loop_iterations : 0,
           .shares_atomics = adapter_.info.software,
+          .caches_host_memory = caches_host_memory(adapter_),
           .chains_availability = adapter_.visibility_chains,
           .submits_on_flush = true};
 }

@@ -1,5 +1,5 @@
-add_library(conformance_suite OBJECT conformance.cpp detection_test.cpp faulty_device.cpp queues_test.cpp steps_test.cpp
-                                     threads_test.cpp timing_test.cpp)
+add_library(conformance_suite OBJECT conformance.cpp detection_test.cpp faulty_device.cpp noncoherent_test.cpp
+                                     queues_test.cpp steps_test.cpp threads_test.cpp timing_test.cpp)
 target_link_libraries(conformance_suite PUBLIC fenceline_harness GTest::gmock)
 target_compile_options(conformance_suite PRIVATE -O0)
 
@@ -30,5 +30,10 @@ endif()
 fenceline_conformance(hip)
 fenceline_conformance(hip-nvidia)
 # The layers of Vulkan 1.3.239 take a host's earlier, finished vkSignalSemaphore for a pending signal.
-fenceline_conformance(vulkan FENCELINE_REQUIRE_DEVICE=1 VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+fenceline_conformance(vulkan FENCELINE_REQUIRE_DEVICE=1 FENCELINE_REQUIRE_NONCOHERENT=1
+                      VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation:VK_LAYER_FENCELINE_noncoherent
+                      "VK_ADD_LAYER_PATH=${PROJECT_BINARY_DIR}/tests/runners/vulkan/layer"
                       VK_LAYER_MESSAGE_ID_FILTER=VUID-VkSemaphoreSignalInfo-value-03259)
+if(TARGET conformance-vulkan)
+  add_dependencies(conformance-vulkan noncoherent_layer)
+endif()

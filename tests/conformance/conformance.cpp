@@ -82,6 +82,9 @@ void Conformance::run_each(const std::string& body, const Verify& verify, std::u
     }
     if (observation.status == Status::unsupported) {
       refusal = observation.reason;
+      if (std::getenv("FENCELINE_REQUIRE_NONCOHERENT") != nullptr) {
+        EXPECT_EQ(refusal.find("host_noncoherent"), std::string::npos) << "the layer that adds it was not loaded";
+      }
       EXPECT_TRUE(std::ranges::any_of(exclusions,
                                       [&](const Exclusion& exclusion) {
                                         return exclusion.api == api() &&

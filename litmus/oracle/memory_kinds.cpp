@@ -1,0 +1,67 @@
+#include "litmus/oracle/memory_kinds.hpp"
+
+#include <algorithm>
+
+namespace fenceline::oracle {
+namespace {
+
+template <typename Predicate>
+bool any_event(const Program& program, const std::vector<std::size_t>& events, const Predicate& predicate) {
+  return std::ranges::any_of(events, [&](std::size_t index) { return predicate(program.events[index]); });
+}
+
+// A CPU keeps neither its stores nor its loads of write-combined memory in order, so a device's write is affected too
+// where a host reads it.
+Caching caching_of(const Program& program, const Event& access) {
+  const MemoryKind kind = program.storage(access).kind;
+  if (kind == MemoryKind::host_noncoherent) return Caching::noncoherent;
+  if (kind != MemoryKind::host_write_combined) return Caching::coherent;
+  const auto is_by_host = [](const Event& event) {
+    return event.side == Side::host && event.kind != Event::Kind::result;
+  };
+  const bool is_affected =
+      is_by_host(access) || (access.writes() && any_event(program, program.readers[access.location], is_by_host));
+  return is_affected ? Caching::write_combined : Caching::coherent;
+}
+
+// Within one GPU it is atomic anyway. Against the rest of the system, that takes atomics on the link to the host.
+bool needs_link_atomics(const Program& program, const Event& update) {
+  if (!is_mapped_host_memory(program.storage(update).kind)) return false;
+  const std::vector<std::size_t>& writers = program.writers[update.location];
+  // Such a case runs only on a platform that has them: see require_atomicity.
+  if (any_event(program, writers, [](const Event& write) { return write.side == Side::host; })) return false;
+  const auto is_by_queue = [](const Event& write) {
+    return write.action->op != Op::store && write.action->op != Op::rmw;
+  };
+  return update.scope == Scope::system || any_event(program, writers, is_by_queue);
+}
+
+}  // namespace
+
+bool is_mapped_host_memory(MemoryKind kind) {
+  return kind != MemoryKind::device && kind != MemoryKind::managed && kind != MemoryKind::pageable;
+}
+
+RuleSet needs_of_memory(const Program& program, const Event& access) {
+  if (access.order == Order::plain) return {};
+  const MemoryKind kind = program.storage(access).kind;
+  const Api api = program.plan.api;
+  if (access.side == Side::host)
+    return access.caching == Caching::write_combined ? RuleSet{Rule::write_combined} : RuleSet{};
+  if (api == Api::hip && access.action->op == Op::wait_value && kind != MemoryKind::signal)
+    return {Rule::wait_on_memory};
+  if (has_streams(api) && access.kind == Event::Kind::update && needs_link_atomics(program, access))
+    return {Rule::mapped_rmw};
+  return {};
+}
+
+void apply_memory_kinds(Program& program) {
+  if (program.plan.api == Api::cpu) return;  // all its memory is plain
+  for (Event& event : program.events) {
+    if (event.location == no_index || event.kind == Event::Kind::result) continue;
+    event.caching = caching_of(program, event);
+    event.needs |= needs_of_memory(program, event);
+  }
+}
+
+}  // namespace fenceline::oracle
