@@ -18,6 +18,7 @@ fenceline_library(campaign
     selection.cpp
     shards.cpp
     sources.cpp
+    target_controls.cpp
     target_link.cpp
     target_run.cpp
     time_budget.cpp

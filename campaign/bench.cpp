@@ -7,7 +7,7 @@
 #include "campaign/benchmarks.hpp"
 #include "campaign/campaign.hpp"
 #include "campaign/target_link.hpp"
-#include "litmus/sites.hpp"
+#include "litmus/reachability/untestable.hpp"
 #include "platform/signals.hpp"
 
 namespace fenceline {
@@ -15,6 +15,7 @@ namespace {
 
 constexpr Seconds default_time{40};
 constexpr Seconds least_grace{15};
+constexpr double most_for_preparing = 0.2;
 // A repetition's usual length if few cases share the default time, and its greatest if the time is given.
 constexpr Seconds ample_repetition{0.1};
 constexpr Seconds longest_repetition{2};
@@ -27,20 +28,17 @@ struct Subject {
   std::vector<Repetition> repetitions;
 };
 
-bool has_outcome(const Case& source) {
-  bool checks = false;
-  for_each_step(source, [&](const Step& step) { checks |= step.op == Op::check; });
-  return checks || source.exists.kind != Condition::Kind::failed_check;
-}
-
 Subject prepare(const Case& source, const Target& target, const BenchOptions& options) {
   Subject subject{&source, blank_cost(source, target.id)};
   Cost& cost = subject.cost;
   try {
     const Plan plan = lower(source, target.api);
     cost.lowering = describe_lowering(plan);
-    if (has_outcome(source) || source.expected.contains(target.api))
+    if (has_outcome(source) && why_untestable(source)) {
+      cost.contract = Contract::unknown;  // the oracle would call it guaranteed
+    } else if (has_outcome(source) || source.expected.contains(target.api)) {
       cost.contract = judge_case(source, plan, rulebook_for(target.api, options.proposals)).contract;
+    }
   } catch (const Unsupported& unsupported) {
     cost.status = Status::unsupported;
     cost.reason = unsupported.what();
@@ -79,6 +77,9 @@ class TargetBench {
     for (Subject& subject : subjects) {
       if (is_going(subject)) warm_up(subject, ready);
     }
+    // Judging and compiling are charged a part of the time at most, and the rest comes on top.
+    began_ = std::max(began_, from_now(-time_ * most_for_preparing));
+    is_timing_ = true;
     repetitions_left_ = ready.size() * options_.repetitions;
     benchmarks.run(ready, options_.repetitions);
 
@@ -123,7 +124,7 @@ class TargetBench {
       observer_.repetition_ends(Status::unsupported);
       return std::nullopt;
     }
-    if (interrupted() || Clock::now() - began_ > time_ + std::max(least_grace, time_ / 10)) {
+    if (interrupted() || (is_timing_ && Clock::now() - began_ > time_ + std::max(least_grace, time_ / 10))) {
       complete_ = false;
       return std::nullopt;
     }
@@ -163,6 +164,7 @@ class TargetBench {
   Clock::time_point began_ = Clock::now();
   std::size_t repetitions_left_ = 0;
   std::uint32_t highest_mhz_ = 0;
+  bool is_timing_ = false;
   bool complete_ = true;
 };
 

@@ -16,7 +16,7 @@ namespace fenceline {
 
 struct BenchOptions {
   std::optional<Seconds> time;  // for each target
-  std::uint32_t repetitions = 10;
+  std::uint32_t repetitions = default_repetitions;
   std::optional<std::uint64_t> seed;  // random unless given
   std::vector<Rulebook> proposals;    // each in place of its API's built-in contract
   RunnerOptions runner;

@@ -83,6 +83,8 @@ bool run_lane(const Lane& lane, const std::vector<const Case*>& cases, std::uint
   }
   for (TargetRun* run : runs) run->take_second_looks();
   for (TargetRun* run : runs) run->run_controls(runs);
+  for (TargetRun* run : runs) run->finish_controls(runs);
+  for (TargetRun* run : runs) run->note_identical_variants(runs);
   for (TargetRun* run : runs) run->close();
   if (interrupted()) return false;
   const bool complete = std::ranges::all_of(runs, &TargetRun::is_complete);

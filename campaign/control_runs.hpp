@@ -21,6 +21,8 @@ class ControlRuns {
   // Nothing if there is no time left to begin.
   using Run = std::function<std::optional<Observation>(const Case& source, const Budget& budget)>;
 
+  using RunControl = std::function<std::optional<Observation>(const Budget& budget)>;
+
   ControlRuns(Run run, std::uint64_t run_seed) : run_(std::move(run)), run_seed_(run_seed) {}
 
   // A case of the run may be another's control.
@@ -31,8 +33,14 @@ class ControlRuns {
   // controls run at the case's settings and not the case at theirs.
   void run(const Case& source, const std::vector<Control>& controls, const Budget& budget, Result& result);
 
-  // With the same case on another variant as the control. False if that hit at no settings that will do.
-  bool run_against(const Case& source, const Result& other, const Budget& budget, Result& result);
+  // With the same case on another variant as the control. That one has a trial that hit.
+  void run_against(const Case& source, const Result& other, const Budget& budget, Result& result);
+
+  // Whether its control hit, and only more rounds, of that or of the case, keep the result from being clean.
+  static bool lacks_rounds(const Result& result);
+
+  // Runs those, at the settings at which the control hit, as far as the budget's time allows.
+  void add_rounds(const Case& source, const RunControl& run_control, const Budget& budget, Result& result);
 
  private:
   struct Known {
@@ -40,7 +48,7 @@ class ControlRuns {
     Observation observation;
   };
 
-  void replay(const Case& source, const Trial& settings, Budget budget, Result& result);
+  void replay(const Case& source, const Budget& budget, double seconds, Result& result);
 
   Run run_;
   std::uint64_t run_seed_;

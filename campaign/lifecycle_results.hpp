@@ -7,7 +7,7 @@
 namespace fenceline {
 
 // For a case's cycles or rounds, unless the run has a time of its own.
-inline constexpr Seconds usual_lifecycle_time{0.25};
+inline constexpr Seconds usual_lifecycle_time{default_lifecycle_seconds};
 
 // The runner has planted the case's control itself, in the same process. Makes that the result's control, or says why
 // there is none.

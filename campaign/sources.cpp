@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <functional>
 #include <iterator>
 #include <set>
 
@@ -19,19 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // By default a run leaves its report in the current folder, which may well be the folder of tests.
-std::vector<fs::path> tests_in(const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator(); ++entry) {
-    const fs::path& path = entry->path();
-    if (path.filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if ((path.extension() == ".json" || is_litmus_file(path)) && !entry->is_directory() && !is_report(path)) {
-      files.push_back(path);
-    }
-  }
-  if (files.empty()) throw InputError(fmt::format("{}: this folder holds no test (*.json, *.litmus)", folder.string()));
-  std::ranges::sort(files);
-  return files;
+bool is_test_file(const fs::path& path) {
+  return (path.extension() == ".json" || is_litmus_file(path)) && !is_report(path);
 }
 
 class Loader {
@@ -39,7 +29,7 @@ class Loader {
   void add_name(const std::string& name) {
     collect_faults([&] {
       if (fs::is_directory(name)) {
-        for (const fs::path& file : tests_in(name)) collect_faults([&] { add({load(file), file}); });
+        add_folder(name);
       } else if (fs::exists(name)) {
         add({load(name), name, true});
       } else if (std::vector<Test> suite = load_suite(name); !suite.empty()) {
@@ -54,13 +44,29 @@ class Loader {
     for (const Test& test : built_in_tests()) add({test});
   }
 
-  std::vector<Source> finish() && {
-    if (!faults_.empty()) throw InputError(fmt::format("{}", fmt::join(faults_, "\n")));
-    return std::move(sources_);
-  }
+  LoadedSources finish() && { return {std::move(sources_), std::move(faults_)}; }
 
  private:
-  void collect_faults(const auto& action) {
+  void add_folder(const fs::path& folder) {
+    std::vector<fs::path> files;
+    list_tests(folder, files);
+    if (files.empty())
+      throw InputError(fmt::format("{}: this folder holds no test (*.json, *.litmus)", folder.string()));
+    std::ranges::sort(files);
+    for (const fs::path& file : files) collect_faults([&] { add({load(file), file}); });
+  }
+
+  void list_tests(const fs::path& folder, std::vector<fs::path>& files) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      if (entry.path().filename().string().starts_with('.')) continue;
+      collect_faults([&] {
+        if (!entry.is_directory() && is_test_file(entry.path())) files.push_back(entry.path());
+        if (entry.is_directory() && !entry.is_symlink()) list_tests(entry.path(), files);
+      });
+    }
+  }
+
+  void collect_faults(const std::function<void()>& action) {
     try {
       action();
     } catch (const InputError& error) {
@@ -169,6 +175,12 @@ std::vector<std::string> default_run() {
 }
 
 std::vector<Source> load_sources(const std::vector<std::string>& names) {
+  LoadedSources loaded = load_readable_sources(names);
+  if (!loaded.faults.empty()) throw InputError(fmt::format("{}", fmt::join(loaded.faults, "\n")));
+  return std::move(loaded.sources);
+}
+
+LoadedSources load_readable_sources(const std::vector<std::string>& names) {
   Loader loader;
   if (names.empty()) loader.add_every_suite();
   for (const std::string& name : names) loader.add_name(name);

@@ -20,6 +20,14 @@ struct Source {
 // file.
 std::vector<Source> load_sources(const std::vector<std::string>& names);
 
+// The same, for a command that can go on with the files that are right.
+struct LoadedSources {
+  std::vector<Source> sources;
+  std::vector<std::string> faults;  // what load_sources() would throw
+};
+
+LoadedSources load_readable_sources(const std::vector<std::string>& names);
+
 // By its "schema", without parsing it.
 bool is_report(const std::filesystem::path& file);
 

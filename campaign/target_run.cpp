@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <tuple>
 
 #include "campaign/lifecycle_results.hpp"
 #include "campaign/merging.hpp"
@@ -10,6 +9,7 @@
 #include "campaign/trace.hpp"
 #include "litmus/lifecycle/contract.hpp"
 #include "litmus/plan.hpp"
+#include "litmus/reachability/untestable.hpp"
 #include "platform/signals.hpp"
 
 namespace fenceline {
@@ -17,21 +17,7 @@ namespace {
 
 constexpr std::size_t cases_foreseen_at_once = 4;
 
-bool wants_control(const Result& result) {
-  return result.judgement.contract == Contract::forbidden && result.observation.status == Status::ran &&
-         result.verdict() == Verdict::not_seen;
-}
-
 }  // namespace
-
-class TargetRun::OnTheClock {
- public:
-  explicit OnTheClock(TargetRun& run) : run_(run) { run_.resumed_ = Clock::now(); }
-  ~OnTheClock() { run_.spent_ = run_.elapsed(); }
-
- private:
-  TargetRun& run_;
-};
 
 TargetRun::TargetRun(const FoundTarget& found, std::uint64_t run_seed, const CampaignOptions& options,
                      SharedReport& report)
@@ -50,6 +36,7 @@ void TargetRun::prepare(const std::vector<const Case*>& cases, bool has_variants
   Seconds replayed{0};
   for (const Case* source : cases) {
     if (interrupted()) return;
+    report_.running("judging " + source->name);
     prepare_case(*source);
     if (results_.back().observation.status == Status::unsupported) continue;
     if (source->lifecycle) {
@@ -67,6 +54,7 @@ void TargetRun::prepare(const std::vector<const Case*>& cases, bool has_variants
       upcoming_.push_back(&control.source);
     }
   }
+  time_.add_overhead(elapsed());
   // Cases that get the time that they had before take it from nobody.
   if (!options_.time) time_.refund(replayed);
   if (!options_.rounds && (options_.time || options_.earlier == nullptr)) time_.reserve(controlled, cases_left_);
@@ -122,6 +110,10 @@ void TargetRun::run_case(std::size_t index) {
                         : turn.controls.empty() ? "no safe weakening of one step allows the outcome"
                                                 : "its turn did not come in time";
   }
+  // The oracle forbids an outcome that cannot occur, which promises nothing. A hit would still be a violation.
+  if (result.observation.status == Status::ran && result.verdict() == Verdict::inconclusive) {
+    if (const auto cause = why_untestable(*turn.source)) result.judgement = {.reasons = {{Reason::Kind::note, *cause}}};
+  }
   turn.place = report_.add(result);
 }
 
@@ -142,7 +134,12 @@ void TargetRun::observe_case(const Turn& turn, Result& result) {
   result.settings.depth = budget->depth;
   if (options_.settings && !turn.source->lifecycle) result.settings.knobs = *options_.settings;
   if (!budget->rounds) result.settings.seconds = budget->seconds;
+  if (options_.time) result.settings.run_seconds = options_.time->count();
+  const Clock::time_point start = Clock::now();
   result.observation = observe(*turn.source, *budget, result.case_name);
+  if (budget->rounds || turn.source->lifecycle || result.observation.status == Status::timeout) return;
+  // Mostly compiling, which must not take the time of the cases after it.
+  time_.add_overhead(std::max(Seconds(Clock::now() - start) - Seconds(budget->seconds), Seconds(0)));
 }
 
 void TargetRun::take_second_looks() {
@@ -163,57 +160,6 @@ void TargetRun::take_second_looks() {
     result.settings.seconds = result.settings.seconds.value_or(0) + budget.seconds;
     report_.update(*turn.place, result);
   }
-}
-
-// After all the cases, since one of them may be another's control.
-void TargetRun::run_controls(Variants variants) {
-  if (interrupted() || !options_.controls) return;
-  const OnTheClock clock(*this);
-  const Seconds since = elapsed();
-  const auto share = [&](std::size_t cases) { return time_.control_share(elapsed(), since, cases); };
-  ControlRuns runs(
-      [&](const Case& source, const Budget& budget) -> std::optional<Observation> {
-        if (interrupted() || (!budget.rounds && !share(1))) return std::nullopt;
-        const std::string title = "control of " + source.name;
-        report_.running(title);
-        return open() ? observe(source, budget, title) : link_->failure();
-      },
-      run_seed_);
-  for (const Result& result : results_) runs.remember(result);
-
-  // Those that need only a replay go first, and the rest by their seeds, so that no suite is always the last.
-  std::vector<std::tuple<bool, std::uint64_t, std::size_t>> order;
-  for (std::size_t index = 0; index < turns_.size(); ++index) {
-    const std::vector<Control>& controls = turns_[index].controls;
-    const bool hit_elsewhere = hit_on_another(variants, index) != nullptr;
-    if ((controls.empty() && !hit_elsewhere) || !wants_control(results_[index])) continue;
-    order.emplace_back(!hit_elsewhere && !runs.has_hit_already(controls), results_[index].settings.seed, index);
-  }
-  std::ranges::sort(order);
-  std::size_t left = order.size();
-  for (const auto& [must_search, seed, index] : order) {
-    const Turn& turn = turns_[index];
-    Budget budget = budget_with(turn, seed);
-    if (!budget.rounds) budget.seconds = share(left).value_or(Seconds(0)).count();
-    --left;
-    const Result* other = hit_on_another(variants, index);
-    if (other == nullptr || !runs.run_against(*turn.source, *other, budget, results_[index])) {
-      runs.run(*turn.source, turn.controls, budget, results_[index]);
-    }
-    report_.update(*turn.place, results_[index]);
-  }
-}
-
-// A hit on another kind of card says nothing about what this one would show.
-const Result* TargetRun::hit_on_another(Variants variants, std::size_t index) const {
-  for (const TargetRun* other : variants) {
-    const Result& result = other->results_[index];
-    if (other != this && other->target_.info.device.name == target_.info.device.name &&
-        result.observation.status == Status::ran && result.observation.counts.hits > 0) {
-      return &result;
-    }
-  }
-  return nullptr;
 }
 
 void TargetRun::attach_traces(const std::vector<std::size_t>& indexes) {
@@ -239,7 +185,7 @@ bool TargetRun::open() {
   const bool is_open = link_->runner() != nullptr;
   const Seconds lost = link_->take_time_lost();
   time_.refund(lost);
-  if (is_first && is_open) time_.refund_slow_start(Clock::now() - start - lost);
+  if (is_first && is_open) time_.add_overhead(Clock::now() - start - lost);
   return is_open;
 }
 

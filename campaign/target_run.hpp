@@ -26,6 +26,10 @@ class TargetRun {
   void run_case(std::size_t index);
   void take_second_looks();
   void run_controls(Variants variants);
+  // Once every variant has run its controls, which may have found hits that this one has yet to be set against.
+  void finish_controls(Variants variants);
+  // Once no variant will run again: a case is not clean if it hit on one in which nothing differed.
+  void note_identical_variants(Variants variants);
   void close() { link_.reset(); }
   void attach_traces(const std::vector<std::size_t>& indexes);
 
@@ -42,17 +46,34 @@ class TargetRun {
   };
 
   // Only the time during which one of these lives counts against the target's budget.
-  class OnTheClock;
+  class OnTheClock {
+   public:
+    explicit OnTheClock(TargetRun& run) : run_(run) { run_.resumed_ = Clock::now(); }
+    ~OnTheClock() { run_.spent_ = run_.elapsed(); }
+
+   private:
+    TargetRun& run_;
+  };
 
   void prepare_case(const Case& source);
   void observe_case(const Turn& turn, Result& result);
   Observation observe(const Case& source, const Budget& budget, const std::string& title);
   bool open();
-  [[nodiscard]] const Result* hit_on_another(Variants variants, std::size_t index) const;
   [[nodiscard]] Budget budget_with(const Turn& turn, std::uint64_t seed) const;
   [[nodiscard]] std::optional<Budget> next_budget(const Turn& turn, std::uint64_t seed) const;
   // A lifecycle case spends most of its time starting a process, so it shares the target's time only under --time.
   [[nodiscard]] bool has_own_time(const Turn& turn) const { return turn.source->lifecycle && !options_.time; }
+
+  // These are in target_controls.cpp.
+  static bool wants_control(const Result& result);
+  ControlRuns control_runs();
+  std::optional<Observation> run_for_control(const Case& source, const Budget& budget, TargetRun& place);
+  void set_against_variants(Variants variants, std::size_t index, ControlRuns& runs, const Budget& budget);
+  void add_rounds(Variants variants, std::size_t index, ControlRuns& runs, const Budget& budget);
+  [[nodiscard]] std::vector<TargetRun*> variants_that_hit(Variants variants, std::size_t index) const;
+  [[nodiscard]] std::string identical_variant_that_hit(Variants variants, std::size_t index) const;
+  [[nodiscard]] Budget control_budget(std::size_t index, std::size_t cases_left) const;
+
   [[nodiscard]] Seconds elapsed() const { return spent_ + (Clock::now() - resumed_); }
 
   const FoundTarget& found_;
@@ -68,6 +89,7 @@ class TargetRun {
   std::deque<const Case*> upcoming_;  // of which the runner has not been told
   TimeBudget time_;
   Seconds spent_{0};
+  Seconds controls_began_{0};
   Clock::time_point resumed_;
 };
 

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "reports/report.hpp"
+
 namespace fenceline {
 namespace {
 
 constexpr Seconds default_total{50};
-constexpr Seconds default_longest_case{5};
+constexpr Seconds default_longest_case{longest_default_seconds};
 constexpr Seconds shortest_case{0.001};
 constexpr Seconds least_grace{7};
-constexpr double most_for_starting = 0.2;
+constexpr double most_for_overhead = 0.2;
 constexpr double most_for_controls = 1.0 / 3;
 constexpr double share_of_second_looks = 0.25;
 constexpr Seconds ample_case{1};
@@ -36,7 +38,11 @@ void TimeBudget::reserve(std::size_t controlled, std::size_t cases) {
   for_second_looks_ = rest / static_cast<double>(cases) < ample_case ? rest * share_of_second_looks : Seconds(0);
 }
 
-void TimeBudget::refund_slow_start(Seconds taken) { refund(std::max(taken - total_ * most_for_starting, Seconds(0))); }
+void TimeBudget::add_overhead(Seconds taken) {
+  const Seconds charged = std::min(taken, total_ * most_for_overhead - overhead_);
+  overhead_ += charged;
+  refund(taken - charged);
+}
 
 Seconds TimeBudget::left_for_second_looks(Seconds elapsed) const {
   return for_second_looks_ > Seconds(0) ? total_ + refunded_ - for_controls_ - elapsed : Seconds(0);

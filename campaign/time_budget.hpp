@@ -30,13 +30,15 @@ class TimeBudget {
   // Waiting out a hang must cost one case, not the time of all those after it.
   void refund(Seconds lost) { refunded_ += lost; }
 
-  // Waking a GPU can take all of a short run, and only the first of its variants would pay.
-  void refund_slow_start(Seconds taken);
+  // Judging, waking a GPU and compiling can each take all of a short run. Together they are charged a fifth of the
+  // total at most, and the rest comes on top.
+  void add_overhead(Seconds taken);
 
  private:
   Seconds total_;
   Seconds longest_case_;
   Seconds refunded_{0};
+  Seconds overhead_{0};  // as far as it was charged
   Seconds for_controls_{0};
   Seconds for_second_looks_{0};
 };

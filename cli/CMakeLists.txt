@@ -23,6 +23,7 @@ fenceline_program(fenceline
     messages.cpp
     report.cpp
     outputs.cpp
+    program.cpp
     reduce.cpp
     run.cpp
     values.cpp

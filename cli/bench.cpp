@@ -37,13 +37,14 @@ std::string cannot_write(const std::string& path, std::string_view why) {
   return fmt::format("cannot write {} to {}: {}", benchmark_json, path, why);
 }
 
-std::optional<OutputFile> open_benchmark_file(const BenchArguments& arguments, const std::vector<Source>& sources) {
+std::optional<OutputFile> open_benchmark_file(const BenchArguments& arguments, const std::string& report,
+                                              const std::vector<Source>& sources) {
   if (!arguments.benchmark_output) return std::nullopt;
   const std::string& path = *arguments.benchmark_output;
   if (path.empty() || path == "-") throw InputError("--benchmark-out: name a file");
   refuse_inputs_as_output(path, benchmark_json, sources, arguments.contracts);
   try {
-    if (fs::weakly_canonical(fs::absolute(path)) == fs::weakly_canonical(fs::absolute(arguments.output))) {
+    if (fs::weakly_canonical(fs::absolute(path)) == fs::weakly_canonical(fs::absolute(report))) {
       throw InputError(cannot_write(path, "the report goes there"));
     }
     return OutputFile(path);
@@ -72,8 +73,10 @@ Exit bench(const BenchArguments& arguments) {
       load_sources(arguments.paths.empty() ? std::vector<std::string>{"cost"} : arguments.paths);
   BenchOptions options = arguments.options;
   options.proposals = load_proposals(arguments.contracts);
-  const ReportFile file = open_report(arguments.output, sources, arguments.contracts);
-  const std::optional<OutputFile> benchmark_file = open_benchmark_file(arguments, sources);
+  const std::string by_default = default_report_name("fenceline-costs", arguments.shard);
+  ReportFile file = open_report(arguments.output, by_default, sources, arguments.contracts);
+  const std::optional<OutputFile> benchmark_file =
+      open_benchmark_file(arguments, arguments.output.value_or(by_default), sources);
   select_cases(sources, arguments.selection);
   if (sources.empty()) return say_nothing_matched();
   std::optional<Shard> shard;
@@ -90,17 +93,16 @@ Exit bench(const BenchArguments& arguments) {
   print(stream, cost_table(results.report, {.colour = terminal_of(stream).colour, .steps = arguments.steps}));
   for (const std::string& line : describe_variants(discovery, results.report)) print(stream, one_line(line) + '\n');
   bool written = saved.problem.empty();
-  if (!written) say_error(saved.problem);
   try {
-    if (benchmark_file) benchmark_file->write(results.benchmark_json);
+    if (benchmark_file && !is_empty(results.report)) benchmark_file->write(results.benchmark_json);
   } catch (const std::system_error& error) {
     say_error(cannot_write(arguments.benchmark_output.value_or(""), error.code().message()));
     written = false;
   }
-  print(stream, fmt::format("Report: {}\n", saved.where.empty() ? "standard output" : printable(saved.where)));
+  say_where_saved(stream, saved);
 
   const Exit exit = conclude_bench(results.report);
-  return exit == Exit::no_violation && !written ? Exit::bad_input : exit;
+  return written ? exit : with_failed_write(exit);
 }
 
 }  // namespace fenceline::cli

@@ -1,11 +1,32 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+#include <vector>
+
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
+#include "litmus/reachability/untestable.hpp"
 #include "platform/terminal.hpp"
 #include "reports/text.hpp"
 
 namespace fenceline::cli {
+namespace {
+
+// One line for each cause, however many cases have it.
+void warn_of_untestable_cases(const Source& source) {
+  if (source.file.empty()) return;  // the built-in cost tests are meant only to measure
+  std::map<std::string, std::vector<const Case*>> by_cause;
+  for (const Case& each : source.test.cases) {
+    if (const auto cause = why_untestable(each)) by_cause[*cause].push_back(&each);
+  }
+  for (const auto& [cause, cases] : by_cause) {
+    say_note(fmt::format("warning: {}: a run of {}{} will be inconclusive: {}", source.test.origin, cases.front()->name,
+                         cases.size() > 1 ? " and " + counted(cases.size() - 1, "more case") : "", cause));
+  }
+}
+
+}  // namespace
 
 Exit check(const CheckArguments& arguments) {
   std::vector<Source> sources = load_sources(arguments.paths);
@@ -17,6 +38,7 @@ Exit check(const CheckArguments& arguments) {
     for (const Case& each : source.test.cases) names += printable(each.name) + '\n';
   }
   print(Stream::output, names);
+  std::ranges::for_each(sources, warn_of_untestable_cases);
   say_note(
       fmt::format("{} with {}, all valid", counted(sources.size(), "test"), counted(count_cases(sources), "case")));
   return Exit::no_violation;

@@ -52,7 +52,7 @@ struct BenchArguments {
   std::optional<Shard> shard;
   BenchOptions options;
   bool steps = false;
-  std::string output = "fenceline-costs.json";
+  std::optional<std::string> output;
   std::optional<std::string> benchmark_output;
 };
 

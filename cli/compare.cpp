@@ -20,9 +20,8 @@ Exit compare(const CompareArguments& arguments) {
   const ComparedSide after = load_side(arguments.after);
   const ReportComparison comparison = compare_sides(before, after, arguments.options);
   const bool colour = terminal_of(Stream::output).colour;
-  const bool printed = print(Stream::output, comparison_text(before, after, comparison, arguments.options, colour));
+  print(Stream::output, comparison_text(before, after, comparison, arguments.options, colour));
   if (comparison.regressions > 0) return Exit::violation;
-  if (!printed) throw InputError("cannot write to standard output");
   return comparison.is_conclusive() ? Exit::no_violation : Exit::not_tested;
 }
 

@@ -6,8 +6,10 @@
 #include "cli/messages.hpp"
 #include "litmus/edits/repair.hpp"
 #include "litmus/lifecycle/contract.hpp"
+#include "litmus/reachability/untestable.hpp"
 #include "platform/terminal.hpp"
 #include "reports/explanation.hpp"
+#include "reports/text.hpp"
 
 namespace fenceline::cli {
 namespace {
@@ -29,9 +31,13 @@ Explanation explanation_of(const Case& source, const Rulebook& rules) {
     if (source.lifecycle) {
       describe_lifecycle(source, rules.api);  // for its refusal
       explanation.judgement = judge_lifecycle(source, rules.api);
-    } else {
-      explanation.judgement = explain_case(source, lower(source, rules.api), rules);
+      return explanation;
     }
+    const Plan plan = lower(source, rules.api);
+    // The oracle forbids an outcome that cannot occur, which promises nothing.
+    const std::optional<std::string> cause = has_outcome(source) ? why_untestable(source) : std::nullopt;
+    explanation.judgement =
+        cause ? Judgement{.reasons = {{Reason::Kind::note, *cause}}} : explain_case(source, plan, rules);
   } catch (const Unsupported& unsupported) {
     explanation.unsupported = unsupported.what();
   }
@@ -53,10 +59,15 @@ std::vector<Rulebook> load_proposals(const std::vector<std::string>& files) {
 }
 
 Exit explain(const ExplainArguments& arguments) {
-  std::vector<Source> sources = load_sources(arguments.paths);
+  auto [sources, faults] = load_readable_sources(arguments.paths);
+  std::ranges::for_each(faults, say_error);
+  if (sources.empty()) return Exit::bad_input;
   const std::vector<Rulebook> proposals = load_proposals(arguments.contracts);
   select_cases(sources, arguments.selection);
-  if (sources.empty()) return say_nothing_matched();
+  if (sources.empty()) {
+    const Exit exit = say_nothing_matched();
+    return faults.empty() ? exit : Exit::bad_input;
+  }
 
   const bool colour = terminal_of(Stream::output).colour;
   std::vector<Explanation> explanations;
@@ -69,7 +80,9 @@ Exit explain(const ExplainArguments& arguments) {
     }
   }
   print(Stream::output, arguments.json ? explanations_json(explanations) : explanations_total(explanations));
-  return Exit::no_violation;
+  if (faults.empty()) return Exit::no_violation;
+  say_error(fmt::format("{} could not be read, and only the others were judged", counted(faults.size(), "input")));
+  return Exit::bad_input;
 }
 
 }  // namespace fenceline::cli

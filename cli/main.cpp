@@ -2,12 +2,15 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "cli/commands.hpp"
 #include "cli/manual.hpp"
-#include "cli/messages.hpp"
+#include "cli/program.hpp"
 #include "cli/report_commands.hpp"
 #include "cli/tool.hpp"
 #include "cli/values.hpp"
+#include "platform/terminal.hpp"
 
 namespace fenceline::cli {
 namespace {
@@ -15,7 +18,7 @@ namespace {
 constexpr const char* exit_statuses = R"(Exit status:
   0    no violation
   1    a violation; with --strict, a contract gap too; for compare, a regression
-  2    bad usage or input
+  2    bad usage or input, or output that could not be written
   3    no violation, but a runner failed or timed out, or nothing ran or matched
   130  interrupted)";
 
@@ -159,8 +162,8 @@ CLI::App* add_bench(CLI::App& app, BenchArguments& arguments) {
             [&](const std::string& text) { options.seed = parse_count("--seed", text, 0); });
   add_contracts(command, arguments.contracts);
   command.add_flag("--steps", arguments.steps, "Print each step's marginal cost too");
-  command.add_option("-o,--output", arguments.output, "The report; - is standard output (fenceline-costs.json)")
-      ->type_name("FILE");
+  add_value(command, "-o,--output", "FILE", "The report; - is standard output (fenceline-costs.json)",
+            [&](const std::string& text) { arguments.output = text; });
   add_value(command, "--benchmark-out", "FILE", "Also write Google Benchmark's JSON, for its compare.py",
             [&](const std::string& text) { arguments.benchmark_output = text; });
   add_shard(command, arguments.shard);
@@ -273,7 +276,9 @@ Exit dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    print(Stream::output, text.str());
     return Exit::no_violation;
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
@@ -289,14 +294,5 @@ Exit dispatch(int argc, char** argv) {
 }  // namespace fenceline::cli
 
 int main(int argc, char** argv) {
-  using fenceline::cli::Exit;
-  try {
-    return static_cast<int>(fenceline::cli::dispatch(argc, argv));
-  } catch (const fenceline::InputError& error) {
-    fenceline::cli::say_error(error.what());
-    return static_cast<int>(Exit::bad_input);
-  } catch (const std::exception& error) {
-    fenceline::cli::say_error(error.what());
-    return static_cast<int>(Exit::not_tested);
-  }
+  return static_cast<int>(fenceline::cli::run_program([&] { return fenceline::cli::dispatch(argc, argv); }));
 }

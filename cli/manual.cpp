@@ -81,7 +81,7 @@ std::string bash_cases(const CommandSpec& command) {
 }
 
 Exit print_text(const std::string& text) {
-  if (!print(Stream::output, text)) throw InputError("cannot write to standard output");
+  print(Stream::output, text);
   return Exit::no_violation;
 }
 

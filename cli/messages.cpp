@@ -18,6 +18,12 @@ void say_note(std::string_view message) {
   print(Stream::errors, fmt::format("fenceline: {}\n", one_line(std::string(message))));
 }
 
+std::string cannot_print() { return "cannot write to standard output: " + output_error().message(); }
+
+Exit with_failed_write(Exit exit) {
+  return exit == Exit::violation || exit == Exit::interrupted ? exit : Exit::bad_input;
+}
+
 Exit say_nothing_matched() {
   say_error("no case matches; a filter must match a whole name, as in '*fence=none*', and `check` lists the names");
   return Exit::not_tested;

@@ -21,15 +21,29 @@ void refuse_inputs_as_output(const std::string& path, std::string_view what, con
   for (const std::string& contract : contracts) refuse_if_is(contract, "contracts");
 }
 
-ReportFile open_report(const std::string& path, const std::vector<Source>& sources,
-                       const std::vector<std::string>& contracts) {
+std::string default_report_name(std::string_view stem, const std::optional<Shard>& shard) {
+  return shard ? fmt::format("{}-{}-of-{}.json", stem, shard->index, shard->count) : fmt::format("{}.json", stem);
+}
+
+ReportFile open_report(const std::optional<std::string>& chosen, const std::string& by_default,
+                       const std::vector<Source>& sources, const std::vector<std::string>& contracts) {
+  const std::string path = chosen.value_or(by_default);
   if (path.empty()) throw InputError("-o: the path is empty");
   refuse_inputs_as_output(path, "the report", sources, contracts);
   try {
-    return ReportFile(path);
+    return chosen ? ReportFile(path) : ReportFile::by_default(path);
   } catch (const std::system_error& error) {
     throw InputError(fmt::format("cannot write the report to {}: {}", path, error.code().message()));
   }
+}
+
+void say_where_saved(Stream stream, const ReportFile::Saved& saved) {
+  if (!saved.problem.empty()) say_error(saved.problem);
+  const std::string where = saved.where.empty() ? "standard output" : printable(saved.where);
+  if (!saved.earlier.empty())
+    print(stream, fmt::format("The earlier report is kept as {}\n", printable(saved.earlier)));
+  print(stream, saved.left_alone ? fmt::format("Nothing was measured, so the earlier report is kept as {}\n", where)
+                                 : fmt::format("Report: {}\n", where));
 }
 
 bool has_targets(const Discovery& discovery) {

@@ -1,4 +1,4 @@
-// What `run` and `bench` make sure of before they start.
+// The files and targets of `run` and `bench`.
 #pragma once
 
 #include <string>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "platform/terminal.hpp"
 #include "reports/report_file.hpp"
 
 namespace fenceline::cli {
@@ -14,9 +15,15 @@ namespace fenceline::cli {
 void refuse_inputs_as_output(const std::string& path, std::string_view what, const std::vector<Source>& sources,
                              const std::vector<std::string>& contracts);
 
+// "STEM.json", or "STEM-2-of-8.json", since the jobs of an array share a folder.
+std::string default_report_name(std::string_view stem, const std::optional<Shard>& shard);
+
 // Throws InputError, also for a path that cannot be written.
-ReportFile open_report(const std::string& path, const std::vector<Source>& sources,
-                       const std::vector<std::string>& contracts);
+ReportFile open_report(const std::optional<std::string>& chosen, const std::string& by_default,
+                       const std::vector<Source>& sources, const std::vector<std::string>& contracts);
+
+// Where the report is, and the one that was there before; and why, if that is not where it was asked for.
+void say_where_saved(Stream stream, const ReportFile::Saved& saved);
 
 // If not, it says why. A target that was asked for by name is not quietly left out.
 bool has_targets(const Discovery& discovery);

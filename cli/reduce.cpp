@@ -61,19 +61,20 @@ Exit reduce_on(const Case& original, const FoundTarget& found, const CampaignOpt
                    [](const std::string& change, const Observation& seen) {
                      say_note(fmt::format("{}: {}", change, describe_counts(seen.counts)));
                    }});
+  const std::string label = target_label(target.id, target.info.device);
   if (!reduced.has_hit) {
     if (interrupted()) return Exit::interrupted;
     say_error(reduced.seen.status != Status::ran
-                  ? fmt::format("{} did not run on {}: {}", original.name, target.id, reduced.seen.reason)
+                  ? fmt::format("{} did not run on {}: {}", original.name, label, reduced.seen.reason)
                   : fmt::format("{} had {} on {}, so there is nothing to reduce; a rare hit needs more --time",
-                                original.name, describe_counts(reduced.seen.counts), target.id));
+                                original.name, describe_counts(reduced.seen.counts), label));
     return Exit::not_tested;
   }
 
   print(Stream::output, reduced_test_json(reduced.source, original.name, target.api));
   say_note(fmt::format("from {} to {}, after trying {}; still {}, with {} on {}", describe_size(original),
                        describe_size(reduced.source), counted(reduced.tried, "smaller case"),
-                       name_of(shrinker.judgement().contract), describe_counts(reduced.seen.counts), target.id));
+                       name_of(shrinker.judgement().contract), describe_counts(reduced.seen.counts), label));
   if (const std::vector<Trial>& trials = reduced.seen.trials; !trials.empty()) {
     say_note("it hit most with" + flags_of({.depth = trials.front().depth, .knobs = trials.front().knobs}));
   }

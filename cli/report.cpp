@@ -58,7 +58,7 @@ std::optional<OutputFile> open_output(const ReportArguments& arguments) {
 }
 
 void print_or_throw(std::string_view bytes) {
-  if (!print(Stream::output, bytes)) throw InputError("cannot write to standard output");
+  if (!print(Stream::output, bytes)) throw InputError(cannot_print());
 }
 
 Conclusion merge_and_write(const ReportArguments& arguments) {

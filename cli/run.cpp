@@ -67,6 +67,7 @@ void show_summary(const Report& report, const Inputs& inputs, const Discovery& d
   SummaryOptions options{
       .colour = terminal_of(stream).colour, .strict = arguments.strict, .program = from_here(arguments.program)};
   options.files_are_reports = inputs.earlier != nullptr;
+  options.had_launcher = !arguments.campaign.runner.launcher.empty();
   options.variant_lines = describe_variants(discovery, report);
   for (const Variant& variant : arguments.variants) options.variants[variant.name] = variant.text();
   for (const Source& source : inputs.sources) {
@@ -74,18 +75,17 @@ void show_summary(const Report& report, const Inputs& inputs, const Discovery& d
   }
   for (const std::string& contract : arguments.contracts) options.contract_files.push_back(from_here(contract));
   print(stream, summarise(report, options));
-  if (!saved.problem.empty()) say_error(saved.problem);
-  print(stream, fmt::format("Report: {}\n", saved.where.empty() ? "standard output" : printable(saved.where)));
+  say_where_saved(stream, saved);
 }
 
-// The jobs of an array share a folder, and a rerun must not replace the report that it reruns.
+// A rerun must not replace the report that it reruns.
 std::string default_output(const Inputs& inputs) {
-  const std::string stem = inputs.earlier ? "fenceline-rerun" : "fenceline-report";
   const std::optional<Shard>& shard = inputs.campaign.shard;
-  const std::string name = shard ? fmt::format("{}-{}-of-{}", stem, shard->index, shard->count) : stem;
+  std::string name = default_report_name(inputs.earlier ? "fenceline-rerun" : "fenceline-report", shard);
   std::error_code absent;
-  const bool is_input = inputs.earlier && std::filesystem::equivalent(name + ".json", inputs.earlier->file(), absent);
-  return name + (is_input ? "-again.json" : ".json");
+  if (inputs.earlier && std::filesystem::equivalent(name, inputs.earlier->file(), absent))
+    name.insert(name.rfind('.'), "-again");
+  return name;
 }
 
 // Devices are told apart by their numbers.
@@ -119,7 +119,7 @@ Exit run(const RunArguments& arguments) {
   std::vector<Source>& sources = inputs.sources;
   CampaignOptions& campaign = inputs.campaign;
   if (campaign.parallel) refuse_renumbering(arguments.variants);
-  ReportFile file = open_report(arguments.output.value_or(default_output(inputs)), sources, arguments.contracts);
+  ReportFile file = open_report(arguments.output, default_output(inputs), sources, arguments.contracts);
   select_cases(sources, arguments.selection);
   if (sources.empty()) return say_nothing_matched();
   for (const std::string& hazard : drop_unnamed_hazards(sources, arguments.selection)) {
@@ -142,8 +142,8 @@ Exit run(const RunArguments& arguments) {
   if (interrupted() && !report.complete) return Exit::interrupted;
   const Conclusion conclusion = conclude(report, arguments.strict);
   if (conclusion == Conclusion::violation) return Exit::violation;
-  if (conclusion != Conclusion::no_violation) return Exit::not_tested;
-  return saved.problem.empty() ? Exit::no_violation : Exit::bad_input;
+  if (!saved.problem.empty()) return Exit::bad_input;
+  return conclusion == Conclusion::no_violation ? Exit::no_violation : Exit::not_tested;
 }
 
 }  // namespace fenceline::cli

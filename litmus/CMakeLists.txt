@@ -79,6 +79,9 @@ fenceline_library(
           oracle/seq_cst.cpp
           oracle/serial_writes.cpp
           oracle/write_order.cpp
+          reachability/cell_values.cpp
+          reachability/satisfiable.cpp
+          reachability/untestable.cpp
           rules/claims.cpp
           rules/contents.cpp
           rules/flow.cpp

@@ -13,6 +13,8 @@ namespace fenceline {
 
 enum class Status { ran, unsupported, timeout, crashed, error, interrupted };
 
+inline constexpr double burst_seconds = 0.001;
+
 struct Counts {
   std::uint64_t rounds = 0;  // void rounds are not among them
   std::uint64_t live = 0;
@@ -21,6 +23,9 @@ struct Counts {
   std::uint64_t checked_after_sync = 0;
   std::uint64_t hits_after_sync = 0;
   double seconds = 0;
+  // The hits of one batch, and of the batches that follow within `burst_seconds`, may have one cause and count once
+  // here.
+  std::uint64_t bursts = 0;
 
   Counts& operator+=(const Counts& other) {
     rounds += other.rounds;
@@ -30,6 +35,7 @@ struct Counts {
     checked_after_sync += other.checked_after_sync;
     hits_after_sync += other.hits_after_sync;
     seconds += other.seconds;
+    bursts += other.bursts;
     return *this;
   }
 };
@@ -92,7 +98,7 @@ struct StepLatency {
 
 struct Observation {
   Status status = Status::ran;
-  std::string reason;  // unless it ran
+  std::string reason;  // why it did not run, or why none of its rounds can be live
   Counts counts;
   std::map<std::uint32_t, Counts> by_depth;
   // "fresh", "stale", "timeout", or the observables' values: "reader.r0=1 reader.r1=0".

@@ -24,6 +24,7 @@ void list_fields(Is<Counts> auto& counts, const auto& field) {
   field("hits_after_sync", counts.hits_after_sync);
   field("timeouts", counts.timeouts);
   field("seconds", counts.seconds);
+  field("bursts", counts.bursts);
 }
 
 void list_fields(Is<Trial> auto& trial, const auto& field) {

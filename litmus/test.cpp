@@ -108,6 +108,11 @@ std::string read_input(const std::filesystem::path& file) {
     throw InputError(fmt::format("{}: error: cannot read the file: {}", printable(file.string()), reason));
   }
   bytes.resize(static_cast<std::size_t>(stream.gcount()));
+  // The limit is on files alone: a case with its axes filled in, as a runner gets it, can be far longer than its file.
+  if (bytes.size() > limits::file_bytes) {
+    throw InputError(fmt::format("{}:1:1: error: the file passes the limit of {}\n  help: {}", printable(file.string()),
+                                 size_text(limits::file_bytes), "use \"repeat\" and axes, or split the test"));
+  }
   return bytes;
 }
 

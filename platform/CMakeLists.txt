@@ -1,8 +1,10 @@
 fenceline_library(platform
   SOURCES
+    active_clock.cpp
     child_process.cpp
     clocks.cpp
     descriptor.cpp
+    file_lock.cpp
     files.cpp
     host.cpp
     identity.cpp

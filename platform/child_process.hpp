@@ -9,11 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/active_clock.hpp"
 #include "platform/descriptor.hpp"
 
 namespace fenceline {
 
-using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 inline Clock::time_point from_now(Seconds wait) {

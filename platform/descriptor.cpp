@@ -1,6 +1,7 @@
 #include "platform/descriptor.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -23,8 +24,13 @@ bool write_all(int descriptor, std::string_view bytes) {
 
 void replace_file(const std::string& file, const std::function<void(int descriptor)>& fill) {
   const std::string draft = file + '.' + std::to_string(::getpid()) + ".tmp";
-  int descriptor = or_throw(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), file.c_str());
+  struct stat old{};
+  const bool replaces = ::stat(file.c_str(), &old) == 0;
+  const mode_t mode = replaces ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
+  int descriptor = or_throw(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode), file.c_str());
   try {
+    // open() applied the umask. A file system without modes refuses this, and has none to keep.
+    if (replaces) ::fchmod(descriptor, mode);
     fill(descriptor);
     or_throw(::close(std::exchange(descriptor, -1)), file.c_str());
     or_throw(::rename(draft.c_str(), file.c_str()), file.c_str());

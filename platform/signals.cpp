@@ -43,8 +43,9 @@ void catch_interrupts() {
   handle(SIGTERM, on_interrupt);
   if (!is_ignored(SIGHUP)) handle(SIGHUP, on_interrupt);  // nohup ignores it, and means it
   handle(SIGPIPE, SIG_IGN);
-  handle(SIGXFSZ, SIG_IGN);
 }
+
+void survive_file_size_limit() { handle(SIGXFSZ, SIG_IGN); }
 
 bool interrupted() { return was_interrupted; }
 

@@ -3,11 +3,16 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <cerrno>
+
 #include "platform/descriptor.hpp"
 #include "platform/host.hpp"
 
 namespace fenceline {
 namespace {
+
+std::atomic<int> output_errno = 0;
 
 int descriptor_of(Stream stream) { return stream == Stream::output ? STDOUT_FILENO : STDERR_FILENO; }
 
@@ -22,6 +27,12 @@ Terminal terminal_of(Stream stream) {
   return terminal;
 }
 
-bool print(Stream stream, std::string_view text) { return write_all(descriptor_of(stream), text); }
+bool print(Stream stream, std::string_view text) {
+  if (write_all(descriptor_of(stream), text)) return true;
+  if (stream == Stream::output) output_errno = errno;
+  return false;
+}
+
+std::error_code output_error() { return {output_errno, std::generic_category()}; }
 
 }  // namespace fenceline

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string_view>
+#include <system_error>
 
 namespace fenceline {
 
@@ -18,5 +19,8 @@ Terminal terminal_of(Stream stream);
 
 // Unbuffered. False if it could not be written.
 bool print(Stream stream, std::string_view text);
+
+// Why a print() to standard output last failed; no error if none has.
+std::error_code output_error();
 
 }  // namespace fenceline

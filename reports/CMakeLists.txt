@@ -3,6 +3,7 @@ find_package(simdjson REQUIRED)
 
 fenceline_library(reports
   SOURCES
+    clean_rule.cpp
     cost.cpp
     cost_table.cpp
     evidence.cpp
@@ -20,6 +21,7 @@ fenceline_library(reports
     report_file.cpp
     report_json.cpp
     report_reader.cpp
+    rerun_command.cpp
     summary.cpp
     text.cpp
     totals.cpp
@@ -47,7 +49,9 @@ fenceline_library(views
     compare/change.cpp
     compare/comparison.cpp
     compare/comparison_text.cpp
-    compare/fault_change.cpp compare/matcher.cpp
+    compare/coverage.cpp
+    compare/fault_change.cpp
+    compare/matcher.cpp
     merge/columns.cpp
     merge/digest.cpp
     merge/entry_store.cpp

@@ -14,6 +14,8 @@
 
 namespace fenceline {
 
+inline constexpr std::uint32_t default_repetitions = 10;
+
 struct Figure {
   Estimate estimate;
   std::vector<double> medians_ns;  // of each repetition, in the order in which they ran

@@ -92,18 +92,18 @@ class Table {
       line("  {}", tinted("The clock moved during the run, and the figures with it.", Tint::yellow, options_.colour));
     }
     for (const Group& group : groups_) {
-      if (group.front()->target == target.id) write_group(group);
+      if (group.front()->target == target.id) write_group(group, target);
     }
     write_unranked(target);
     line("");
   }
 
-  void write_group(const Group& group) {
+  void write_group(const Group& group, const Target& target) {
     const Cost& first = *group.front();
     const Rank rank = first.rank.value_or(Rank{});
     const std::string payload = first.payload_bytes == 0 ? "no payload" : counted(first.payload_bytes, "byte");
-    line("\n  {}, {}, by {}", tinted(printable(first.test), Tint::bold, options_.colour), payload,
-         rank.by == Measure::device ? "device time" : "latency");
+    line("\n  {}, {}, by {}, on {}", tinted(printable(first.test), Tint::bold, options_.colour), payload,
+         rank.by == Measure::device ? "device time" : "latency", target_label(target.id, target.info.device));
     line("  {:>9} {:>9} {:>9}  {:<20} {:>9}", "device", "enqueue", "latency", "interval", "p99");
     for (const Cost* cost : group) write_row(*cost, group);
     if (!rank.cheapest_guaranteed.empty()) {

@@ -9,6 +9,19 @@
 #include "reports/text.hpp"
 
 namespace fenceline {
+namespace {
+
+// A --time with which the case alone gets at least as long as it had; nothing if the default gives it that.
+std::optional<double> time_for_rerun(const Settings& settings, bool is_lifecycle) {
+  if (settings.rounds) return std::nullopt;
+  if (settings.run_seconds) return settings.run_seconds;
+  const double seconds = settings.seconds.value_or(0);
+  if (seconds <= (is_lifecycle ? default_lifecycle_seconds : longest_default_seconds)) return std::nullopt;
+  // Controls take up to a third of a run's time, but none of a lifecycle case's.
+  return std::ceil(is_lifecycle ? seconds : seconds * 1.5);
+}
+
+}  // namespace
 
 // The rate at which so many rounds would all miss one time in twenty.
 std::optional<double> rate_bound(const Counts& counts) {
@@ -39,15 +52,23 @@ std::string describe_absence(const Counts& counts) {
 
 std::string describe_control(const ControlResult& control) {
   const Trial& trial = control.hit_at.value();
-  const double rate = static_cast<double>(trial.counts.hits) / static_cast<double>(trial.counts.rounds);
-  const bool could_miss = std::pow(1 - rate, static_cast<double>(control.case_there.live)) > 0.05;
-  return fmt::format("{} of {} hit at depth {}, where the case had {}{}", grouped(trial.counts.hits),
-                     counted(trial.counts.rounds, "round"), trial.depth, counted(control.case_there.live, "live round"),
-                     could_miss ? ": too few to rule out that rate" : "");
+  return fmt::format("{} of {} hit at depth {}, where the case had {}", grouped(trial.counts.hits),
+                     counted(trial.counts.rounds, "round"), trial.depth,
+                     counted(control.case_there.live, "live round"));
 }
 
-std::string flags_of(const Settings& settings) {
+std::string why_inconclusive(const std::string& reason, const Counts& counts) {
+  if (!reason.empty()) return reason;
+  if (counts.rounds > 0) return "no live round: the notification always came before the first look";
+  return counts.timeouts > 0 ? "a wait expired in every round" : "no round finished";
+}
+
+std::string flags_of(const Settings& settings, bool is_lifecycle) {
   std::string flags;
+  if (const std::optional<double> seconds = time_for_rerun(settings, is_lifecycle)) {
+    const double ms = std::ceil(*seconds * 1000 - 1e-6);
+    flags += std::fmod(ms, 1000) == 0 ? fmt::format(" --time {:.0f}s", ms / 1000) : fmt::format(" --time {:.0f}ms", ms);
+  }
   if (settings.rounds) flags += fmt::format(" --rounds {}", *settings.rounds);
   if (settings.depth) flags += fmt::format(" --depth {}", *settings.depth);
   std::string knobs;

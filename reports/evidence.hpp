@@ -30,8 +30,11 @@ std::string describe_absence(const Counts& counts);
 // "12 of 300 rounds hit at depth 256, where the case had 4,096 live rounds"
 std::string describe_control(const ControlResult& control);
 
-// " --rounds 5 --depth 8": the options that fixed these settings, each after a blank.
-std::string flags_of(const Settings& settings);
+// Of a case that ran and had no live round. `reason` is its observation's.
+std::string why_inconclusive(const std::string& reason, const Counts& counts);
+
+// " --time 9s --depth 8": the options that give a case these settings again, each after a blank.
+std::string flags_of(const Settings& settings, bool is_lifecycle = false);
 
 // The rules that a grave finding goes against, or that are in dispute. Empty if there are none.
 std::string describe_rules(const Judgement& judgement);

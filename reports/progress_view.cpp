@@ -25,8 +25,7 @@ void ProgressView::begin_target(const Target& target, std::size_t cases) {
   began_ = Clock::now();
   next_update_ = terminal_.interactive ? began_ : began_ + time_between_lines;
   if (!terminal_.interactive) {
-    print(Stream::errors,
-          fmt::format("{}: {} on {}\n", target_, counted(cases, unit_), printable(target.info.device.name)));
+    print(Stream::errors, fmt::format("{}: {} on {}\n", target_, counted(cases, unit_), card_name(target.info.device)));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "platform/active_clock.hpp"
 #include "platform/terminal.hpp"
 #include "reports/report.hpp"
 
@@ -24,8 +25,6 @@ class ProgressView {
   void finished(Status status);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   Terminal terminal_;
   std::string unit_;  // of what it counts
   std::string target_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "reports/clean_rule.hpp"
+
 namespace fenceline {
 
 std::string_view verdict_name(Verdict verdict) {
@@ -29,11 +31,13 @@ Verdict judge(Contract contract, const Counts& counts) {
 }
 
 Verdict Result::verdict() const {
-  const Verdict alone = judge(judgement.contract, observation.counts);
-  const bool is_controlled = control && control->hit_at && control->case_there.live > 0;
-  const bool is_clean = alone == Verdict::not_seen && judgement.contract == Contract::forbidden &&
-                        observation.status == Status::ran && is_controlled;
-  return is_clean ? Verdict::clean : alone;
+  if (is_controlled() && why_control_falls_short(*this).empty()) return Verdict::clean;
+  return judge(judgement.contract, observation.counts);
+}
+
+bool Result::is_controlled() const {
+  return judgement.contract == Contract::forbidden && observation.status == Status::ran && control && control->hit_at &&
+         judge(judgement.contract, observation.counts) == Verdict::not_seen;
 }
 
 bool has_failures(const Report& report) {

@@ -31,13 +31,18 @@ constexpr bool is_failure(Status status) {
   return status == Status::timeout || status == Status::crashed || status == Status::error;
 }
 
+// What a case gets if its run has no --time: at most, and for a lifecycle case's cycles or rounds.
+inline constexpr double longest_default_seconds = 5;
+inline constexpr double default_lifecycle_seconds = 0.25;
+
 // What a case was given to run with.
 struct Settings {
   std::uint64_t seed = 0;
   std::optional<double> seconds;
   std::optional<std::uint64_t> rounds;
   std::optional<std::uint32_t> depth;
-  Knobs knobs;  // those that the user fixed
+  Knobs knobs;                        // those that the user fixed
+  std::optional<double> run_seconds;  // the --time of its run, if that was given
 };
 
 // A weakened form of a case, and what became of it.
@@ -76,8 +81,11 @@ struct Result {
   std::string no_control;                // why a forbidden case without hits has none
   std::string run;                       // in a merged report: the run that it came from
   std::optional<Trace> trace;
+  std::string identical_variant_hit;  // a target in which nothing differed from this one, and on which the case hit
 
   [[nodiscard]] Verdict verdict() const;
+  // Forbidden and not seen, while a control hit. That is `clean` unless the control falls short.
+  [[nodiscard]] bool is_controlled() const;
   [[nodiscard]] bool control_failed() const { return control && is_failure(control->status); }
 };
 

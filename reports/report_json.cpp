@@ -109,12 +109,13 @@ ordered_json json_of(const Result& result) {
   ordered_json judgement = result.judgement;
   json["contract"] = name_of(result.judgement.contract);
   json["verdict"] = verdict_name(result.verdict());
-  move_over(json, {"rounds", "live", "hits", "checked_after_sync", "hits_after_sync", "timeouts", "seconds", "by_depth",
-                   "outcomes", "witnesses"});
+  move_over(json, {"rounds", "live", "hits", "checked_after_sync", "hits_after_sync", "timeouts", "seconds", "bursts",
+                   "by_depth", "outcomes", "witnesses"});
   json["settings"] = {{"seed", result.settings.seed},
                       {"seconds", or_null(result.settings.seconds)},
                       {"rounds", or_null(result.settings.rounds)},
                       {"depth", or_null(result.settings.depth)}};
+  if (result.settings.run_seconds) json["settings"]["run_seconds"] = *result.settings.run_seconds;
   if (!result.settings.knobs.empty()) json["settings"]["knobs"] = result.settings.knobs;
   move_over(json["settings"], {"trials_run", "trials"});
   json["lowering"] = result.lowering;
@@ -123,6 +124,7 @@ ordered_json json_of(const Result& result) {
   json["rate_bound"] = has_cycles ? ordered_json() : or_null(rate_bound(result.observation.counts));
   json["control"] = result.control ? json_of(*result.control) : ordered_json();
   json["no_control"] = result.no_control;
+  if (!result.identical_variant_hit.empty()) json["identical_variant_hit"] = result.identical_variant_hit;
   for (const char* key : {"derived", "expected", "built_in", "reasons"}) json[key] = std::move(judgement.at(key));
   move_over(json, {"latency"});
   if (result.observation.lifecycle) move_over(json, {"lifecycle"});

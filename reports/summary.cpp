@@ -9,10 +9,12 @@
 #include <vector>
 
 #include "litmus/observation_json.hpp"
+#include "reports/clean_rule.hpp"
 #include "reports/evidence.hpp"
 #include "reports/findings.hpp"
 #include "reports/histogram_view.hpp"
 #include "reports/lifecycle/wording.hpp"
+#include "reports/rerun_command.hpp"
 #include "reports/text.hpp"
 #include "reports/totals.hpp"
 
@@ -55,7 +57,9 @@ std::string without_step(const std::string& reason) {
 
 class Summary {
  public:
-  Summary(const Report& report, const SummaryOptions& options) : report_(report), options_(options) {}
+  Summary(const Report& report, const SummaryOptions& options) : report_(report), options_(options) {
+    for (const Target& target : report.targets) labels_[target.id] = target_label(target.id, target.info.device);
+  }
 
   std::string write() && {
     const std::vector<Finding> findings = findings_of(report_);
@@ -76,12 +80,15 @@ class Summary {
     write_by_reason("Not finished", Tint::yellow, [](const Result& result) {
       return result.observation.status == Status::interrupted ? result.observation.reason : "";
     });
+    write_by_reason("Not seen, on too little evidence", Tint::bold, [](const Result& result) -> std::string {
+      if (!result.is_controlled() || result.verdict() == Verdict::clean) return "";
+      return fmt::format("a control hit, but {}", why_control_falls_short(result));
+    });
     write_by_reason("Inconclusive", Tint::yellow, [](const Result& result) -> std::string {
       const Observation& seen = result.observation;
       if (seen.status != Status::ran || result.verdict() != Verdict::inconclusive) return "";
       if (const LifecycleRecord* record = record_of(seen)) return describe_record(*record, seen.counts);
-      if (seen.counts.rounds > 0) return "no live round: the notification always came before the first look";
-      return seen.counts.timeouts > 0 ? "a wait expired in every round" : "no round finished";
+      return why_inconclusive(seen.reason, seen.counts);
     });
     write_by_reason("Unsupported", Tint::bold, [](const Result& result) {
       return result.observation.status == Status::unsupported ? without_step(result.observation.reason) : "";
@@ -106,10 +113,10 @@ class Summary {
       if (count == 1) heading(fmt::format("{}: {}", paint(section.title, section.tint), section.meaning));
       const std::vector<std::string> evidence = evidence_of(result);
       if (finding.cases == 1) {
-        line(fmt::format("  {}  {}", result.target, result.case_name));
+        line(fmt::format("  {}  {}", label(result), result.case_name));
         line("    " + evidence.front());
       } else {
-        line(fmt::format("  {}  {}: {} of {}{}", result.target, result.test, grouped(finding.cases),
+        line(fmt::format("  {}  {}: {} of {}{}", label(result), result.test, grouped(finding.cases),
                          counted(finding.cases_run, "case"), describe_values(finding)));
         const std::string axes = result.case_name.substr(result.test.size());
         line(record != nullptr ? fmt::format("    in {}, {}", axes, evidence.front())
@@ -117,7 +124,7 @@ class Summary {
       }
       if (count > 1 && !is_grave) continue;
       for (std::size_t index = 1; index < evidence.size(); ++index) line("    " + evidence[index]);
-      text_ += fmt::format("    {}\n", paint("rerun: " + rerun_command(result), Tint::faint));
+      text_ += fmt::format("    {}\n", paint("rerun: " + rerun_command(result, report_.seed, options_), Tint::faint));
     }
     if (!is_grave) write_left_out(count);
   }
@@ -133,12 +140,12 @@ class Summary {
   }
 
   void name_group(const CleanGroup& group) {
-    line(fmt::format("  {}  {}{}", group.weakest->target, group.weakest->case_name,
+    line(fmt::format("  {}  {}{}", label(*group.weakest), group.weakest->case_name,
                      group.cases > 1 ? fmt::format(" and {} more", grouped(group.cases - 1)) : ""));
   }
 
   void write_controlled(const std::vector<CleanGroup>& groups) {
-    heading(fmt::format("{}: forbidden and not seen, while a weakened control{} hit at the same settings",
+    heading(fmt::format("{}: forbidden and not seen, in enough rounds to rule out the rate of a weakened control{}",
                         paint("Clean", Tint::bold), options_.variants.size() > 1 ? " or another variant" : ""));
     for (std::size_t index = 0; index < std::min(groups.size(), most_groups); ++index) {
       const Result* result = groups[index].weakest;
@@ -166,7 +173,7 @@ class Summary {
     for (const Result& result : report_.results) {
       const Observation& seen = result.observation;
       if (const auto* record = record_of(seen)) {
-        rows.push_back({result.target, result.case_name, seen.status, record, seen.counts});
+        rows.push_back({label(result), result.case_name, seen.status, record, seen.counts});
       }
     }
     if (!rows.empty()) heading(fmt::format("{}: {}", paint(lifecycle_title, Tint::bold), lifecycle_meaning));
@@ -181,7 +188,7 @@ class Summary {
       const auto& outcomes = result.observation.outcomes;
       if (outcomes.empty() || outcomes.begin()->first.find('=') == std::string::npos) continue;
       if (std::exchange(is_first, false)) heading(paint("Outcomes", Tint::bold));
-      line(fmt::format("  {}  {}", result.target, result.case_name));
+      line(fmt::format("  {}  {}", label(result), result.case_name));
       for (const std::string& row : histogram_lines(result.observation)) line("    " + row);
     }
   }
@@ -193,31 +200,11 @@ class Summary {
     for (const Result& result : report_.results) {
       const Judgement& judgement = result.judgement;
       if (judgement.built_in.value_or(judgement.contract) == judgement.contract || ++changed > most_groups) continue;
-      line(fmt::format("  {}  {}: {} -> {}", result.target, result.case_name, name_of(*judgement.built_in),
+      line(fmt::format("  {}  {}: {} -> {}", label(result), result.case_name, name_of(*judgement.built_in),
                        name_of(judgement.contract)));
     }
     if (changed == 0) line("  it changes no case");
     if (changed > most_groups) line(fmt::format("  and {} in the report", counted(changed - most_groups, "more case")));
-  }
-
-  [[nodiscard]] std::string rerun_command(const Result& result) const {
-    const auto file = options_.test_files.find(result.test);
-    std::string command = fmt::format("{} run ", shell_word(options_.program));
-    const bool is_built_in = file == options_.test_files.end();
-    command += shell_word(is_built_in ? result.case_name : file->second);
-    if (!is_built_in && (!result.params.empty() || options_.files_are_reports)) {
-      command += " --filter " + shell_word(result.case_name);
-    }
-    const std::size_t slash = result.target.find('/');
-    command += " --on " + result.target.substr(0, slash);
-    if (const auto variant = options_.variants.find(result.target.substr(slash + 1));
-        variant != options_.variants.end()) {
-      command += " --variant " + shell_word(variant->second);
-    }
-    if (!options_.files_are_reports) command += fmt::format(" --seed {}", report_.seed);
-    command += flags_of(result.settings);
-    for (const std::string& contract : options_.contract_files) command += " --contract " + shell_word(contract);
-    return command;
   }
 
   // `reason_of` is empty for a result that does not belong in the section.
@@ -242,10 +229,10 @@ class Summary {
       const auto& [reason, results] = groups[index];
       const Result& first = *results.front();
       if (first.observation.status == Status::unsupported) {
-        line(fmt::format("  {}  {}: {}", first.target, counted(results.size(), "case"), reason));
+        line(fmt::format("  {}  {}: {}", label(first), counted(results.size(), "case"), reason));
         continue;
       }
-      line(fmt::format("  {}  {}{}", first.target, first.case_name,
+      line(fmt::format("  {}  {}{}", label(first), first.case_name,
                        results.size() > 1 ? fmt::format(" and {} more", grouped(results.size() - 1)) : ""));
       line("    " + reason);
     }
@@ -281,6 +268,7 @@ class Summary {
     heading(paint(describe_totals(report_), conclusion == Conclusion::violation ? Tint::red : tint));
   }
 
+  [[nodiscard]] const std::string& label(const Result& result) const { return labels_.at(result.target); }
   [[nodiscard]] std::string paint(std::string_view text, Tint tint) const {
     return tinted(text, tint, options_.colour);
   }
@@ -290,6 +278,7 @@ class Summary {
 
   const Report& report_;
   const SummaryOptions& options_;
+  std::map<std::string, std::string> labels_;  // by target
   std::string text_;
 };
 

@@ -17,6 +17,7 @@ struct SummaryOptions {
   std::map<std::string, std::string> test_files;
   std::vector<std::string> contract_files;
   bool files_are_reports = false;
+  bool had_launcher = false;
   std::map<std::string, std::string> variants;  // by name, as --variant takes them
   std::vector<std::string> variant_lines;       // on what differed between them
 };

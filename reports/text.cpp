@@ -12,6 +12,8 @@ namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U; }
 
+const char* platform_suffix(const DeviceInfo& device) { return device.platform == "nvidia" ? ", HIP on NVIDIA" : ""; }
+
 }  // namespace
 
 std::string one_line(std::string text) {
@@ -73,12 +75,20 @@ std::string shell_word(std::string_view text) {
   return word + "'";
 }
 
+std::string card_name(const DeviceInfo& device) {
+  constexpr std::size_t longest_name = 80;
+  return shortened(one_line(device.name), longest_name) + platform_suffix(device);
+}
+
+std::string target_label(std::string_view id, const DeviceInfo& device) {
+  return fmt::format("{} [{}]", one_line(std::string(id)), card_name(device));
+}
+
 std::string describe_device(const DeviceInfo& device) {
   std::string text = device.name;
   if (!device.architecture.empty()) text += fmt::format(" ({})", device.architecture);
   if (!device.driver.empty()) text += fmt::format(", driver {}", device.driver);
-  if (!device.platform.empty()) text += fmt::format(", {} platform", device.platform);
-  return printable(text);
+  return printable(text + platform_suffix(device));
 }
 
 std::string tinted(std::string_view text, Tint tint, bool colour) {

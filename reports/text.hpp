@@ -28,6 +28,12 @@ std::string percentage(std::uint64_t part, std::uint64_t whole);   // never roun
 // As one word of a shell's command line.
 std::string shell_word(std::string_view text);
 
+// "NVIDIA H200", or "NVIDIA H200, HIP on NVIDIA", since a reader takes HIP for AMD.
+std::string card_name(const DeviceInfo& device);
+
+// "cuda:0 [NVIDIA H200]": what stands beside a result, so that a line that is quoted alone still names its card.
+std::string target_label(std::string_view id, const DeviceInfo& device);
+
 // "NVIDIA H200 (sm_90), driver 580.178"
 std::string describe_device(const DeviceInfo& device);
 

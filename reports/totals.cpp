@@ -82,7 +82,8 @@ std::string describe_totals(const Report& report) {
     add(Verdict::inconclusive, "inconclusive case");
     text += '.' + faults.warning();
     for (const Target& target : report.targets) {
-      if (!tested.contains(target.id)) text += fmt::format(" Nothing was tested on {}.", target.id);
+      if (!tested.contains(target.id))
+        text += fmt::format(" Nothing was tested on {}.", target_label(target.id, target.info.device));
     }
   }
   if (has_failures(report)) text += " A runner failed.";

@@ -180,10 +180,6 @@ std::string json_text(const Node& node) {
 }
 
 Document::Document(std::string_view bytes, std::string origin) : origin_(std::move(origin)) {
-  if (bytes.size() > limits::file_bytes) {
-    fail({0, "$", "the file passes the limit of " + size_text(limits::file_bytes),
-          "use \"repeat\" and axes, or split the test"});
-  }
   text_ = as_utf8(bytes);
   // The library would take a zero byte for the end of the file, and ignore the rest.
   if (const std::size_t zero = text_.find('\0'); zero != std::string::npos) {

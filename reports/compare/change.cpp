@@ -12,8 +12,10 @@ namespace fenceline {
 namespace {
 
 constexpr double instances_per_burst = 256;
-constexpr double least_shift_ns = 50;   // under what device timestamps resolve
-constexpr std::size_t most_exact = 20;  // samples a side, up to which doubles count the rankings exactly
+constexpr double large_rate = 0.5;
+constexpr double large_typical_rate = 0.1;  // without the settings that hit most
+constexpr double least_shift_ns = 50;       // under what device timestamps resolve
+constexpr std::size_t most_exact = 20;      // samples a side, up to which doubles count the rankings exactly
 
 // Counts in bursts: the rounds of one batch may all hit or all miss together, so each batch is one sample.
 struct Sample {
@@ -116,6 +118,32 @@ double p_exceeds_alike(const Stratum& high, const Stratum& low, double factor) {
   return tests > 0 ? std::min(1.0, tests * p) : 1;
 }
 
+// Of "the two rates are equal", by Chernoff's bound for two binomial samples. Where a good part of the bursts hit, the
+// misses tell as much as the hits.
+double p_differs(const Sample& one, const Sample& other) {
+  if (one.size == 0 || other.size == 0) return 1;
+  const double rate = (one.hits + other.hits) / (one.size + other.size);
+  const auto term = [](double seen, double expected) { return seen > 0 ? seen * std::log(seen / expected) : 0; };
+  const auto divergence = [&](const Sample& sample) {
+    return term(sample.hits, sample.size * rate) + term(sample.size - sample.hits, sample.size * (1 - rate));
+  };
+  return std::min(1.0, std::exp(-divergence(one) - divergence(other)));
+}
+
+// A few dozen bursts cannot prove a factor beyond the margin. So a large rate need only be shown to differ from one
+// that is so much smaller that no lucky setting would explain it.
+double p_large_rise(const Stratum& high, const Stratum& low) {
+  if (rate_of(high.all) >= large_rate) return p_differs(high.all, low.live);
+  const bool is_large = rate_of(high.typical) >= std::max(large_typical_rate, rate_of(low.live));
+  return is_large ? p_differs(high.typical, low.live) : 1;
+}
+
+// The stratum of the same depth; or, since a slower run has shorter batches, the deepest for one that is deep too.
+const Stratum* counterpart_of(std::uint32_t depth, const std::map<std::uint32_t, Stratum>& strata) {
+  if (strata.contains(depth)) return &strata.at(depth);
+  return depth > 1 && !strata.empty() && strata.rbegin()->first > 1 ? &strata.rbegin()->second : nullptr;
+}
+
 double p_within(const Sample& one, const Sample& other, double factor) {
   return std::max(p_exceeds(one, other, 1 / factor), p_exceeds(other, one, 1 / factor));
 }
@@ -164,7 +192,9 @@ Evidence test_rates(const Observation& before, const Observation& after, double 
     if (rate_of(high.live) <= margin * low_peak) return 1.0;
     const double p_beyond_luck =
         std::min(p_exceeds(high.typical, low.live, margin), p_exceeds_alike(high, low, margin));
-    return std::max(std::min(1.0, 2 * p_beyond_luck), p_exceeds(high.live, low.live, margin));
+    const double p_beyond_margin = std::max(std::min(1.0, 2 * p_beyond_luck), p_exceeds(high.live, low.live, margin));
+    const bool is_far_beyond = rate_of(high.live) > margin * margin * low_peak;
+    return is_far_beyond ? std::min(p_beyond_margin, 2 * p_large_rise(high, low)) : p_beyond_margin;
   };
   double p_rise = 1;
   double p_fall = 1;
@@ -172,17 +202,17 @@ Evidence test_rates(const Observation& before, const Observation& after, double 
   Stratum all_before;
   Stratum all_after;
   for (const auto& [depth, now] : later) {
-    const auto then = earlier.find(depth);
-    if (then == earlier.end()) continue;
+    const Stratum* then = counterpart_of(depth, earlier);
+    if (then == nullptr) continue;
     tests += 2;
-    p_rise = std::min(p_rise, p_above(now, then->second, peak_before));
-    p_fall = std::min(p_fall, p_above(then->second, now, peak_after));
-    all_before.all += then->second.all;
-    all_before.live += then->second.live;
+    p_rise = std::min(p_rise, p_above(now, *then, peak_before));
+    p_fall = std::min(p_fall, p_above(*then, now, peak_after));
+    all_before.all += then->all;
+    all_before.live += then->live;
     all_after.all += now.all;
     all_after.live += now.live;
   }
-  if (tests == 0) return {};
+  if (tests == 0) return {.is_testable = false};
   return {std::min(1.0, tests * std::min(p_rise, p_fall)),
           std::max(p_within(all_before.live, all_after.live, margin), p_within(all_before.all, all_after.all, margin)),
           p_rise < p_fall};
@@ -193,7 +223,8 @@ Evidence test_costs(const std::vector<double>& before_ns, const std::vector<doub
   const double p_rise = p_exceeds(after_ns, before_ns, shift);
   const double p_fall = p_exceeds(before_ns, after_ns, shift);
   return {std::min(1.0, 2 * std::min(p_rise, p_fall)),
-          std::max(p_exceeds(after_ns, before_ns, -shift), p_exceeds(before_ns, after_ns, -shift)), p_rise < p_fall};
+          std::max(p_exceeds(after_ns, before_ns, -shift), p_exceeds(before_ns, after_ns, -shift)), p_rise < p_fall,
+          2 * p_of_u(0, before_ns.size(), after_ns.size()) < significance};
 }
 
 std::vector<double> holm_adjusted(const std::vector<double>& p_values) {

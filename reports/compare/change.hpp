@@ -12,6 +12,7 @@ struct Evidence {
   double p_changed = 1;
   double p_same = 1;
   bool is_rise = false;
+  bool is_testable = true;  // false if no change, however large, could have been shown
 };
 
 // `margin` is a factor, and at least 1.

@@ -9,6 +9,7 @@
 #include "litmus/statistics.hpp"
 #include "litmus/test.hpp"
 #include "litmus/text.hpp"
+#include "reports/compare/coverage.hpp"
 #include "reports/compare/matcher.hpp"
 #include "reports/lifecycle/records.hpp"
 #include "reports/merge/digest.hpp"
@@ -143,13 +144,16 @@ ReportComparison compare_sides(const ComparedSide& before, const ComparedSide& a
   // Cases without a hit on either side cannot be called changed, so they need no share of the level.
   std::vector<Judged*> family;
   for (RateChange& rate : comparison.rates) {
+    const bool has_rounds = has_enough_rounds(rate.before->counts, rate.after->counts);
     if (rate.before->counts.hits == 0 && rate.after->counts.hits == 0) {
-      rate.change = Movement::same;
+      rate.evidence.is_testable = has_rounds;
+      if (has_rounds) rate.change = Movement::same;
       continue;
     }
     rate.evidence =
         test_rates(before.matrix.whole(*rate.before).observation, after.matrix.whole(*rate.after).observation,
                    options.rate_margin_for(is_software(before, *rate.before) || is_software(after, *rate.after)));
+    rate.evidence.is_testable &= has_rounds;
     family.push_back(&rate);
   }
 
@@ -167,6 +171,7 @@ ReportComparison compare_sides(const ComparedSide& before, const ComparedSide& a
     if (fault.shift == FaultShift::appeared) worse.insert(fault.after);
   }
   comparison.regressions = worse.size();
+  if (const auto gap = coverage_gap(before, after, comparison)) comparison.gaps.push_back(*gap);
   if (options.strict && !comparison.only_before.empty()) {
     comparison.gaps.emplace_back("some of the earlier cases have no match, and --strict was given");
   }

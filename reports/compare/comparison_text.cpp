@@ -121,7 +121,7 @@ class Text {
 
   void write_targets(const Column& then, const Column& now) {
     is_software_.insert(then.target.info.device.software || now.target.info.device.software);
-    line(fmt::format("  {} -> {}  {}", then.target.id, now.target.id, describe_device(now.target.info.device)));
+    line(fmt::format("  {} -> {}  {}", then.label, now.target.id, describe_device(now.target.info.device)));
     std::map<std::string, std::pair<std::string, std::string>> facts;
     for (const auto& [name, value] : facts_of(before_, then)) facts[name].first = value;
     for (const auto& [name, value] : facts_of(after_, now)) facts[name].second = value;
@@ -137,9 +137,11 @@ class Text {
     section(title, tint);
     for (const RateChange& rate : comparison_.rates) {
       if (!belongs(rate)) continue;
+      const bool was_tested = rate.evidence.is_testable || rate.change == Movement::changed;
       item(after_, *rate.after,
-           fmt::format("{} -> {}; {}; p = {:.2g}", rate_text(*rate.before), rate_text(*rate.after),
-                       name_of(rate.after->contract), rate.p_value));
+           fmt::format("{} -> {}; {}; {}", rate_text(*rate.before), rate_text(*rate.after),
+                       name_of(rate.after->contract),
+                       was_tested ? fmt::format("p = {:.2g}", rate.p_value) : "too few rounds at one depth"));
     }
   }
 
@@ -199,9 +201,9 @@ class Text {
         open > 0 ? fmt::format("No regression was shown; {} undecided.", grouped(open)) : "No regression was shown.",
         Tint::bold, colour_);
     if (!comparison_.is_conclusive()) {
-      verdict = tinted(
-          comparison_.is_empty() ? "Nothing could be compared." : "No regression was shown, but not all was tested.",
-          Tint::yellow, colour_);
+      verdict = tinted(comparison_.is_empty() ? "Nothing could be compared."
+                                              : "Too little was tested or compared to rule out a regression.",
+                       Tint::yellow, colour_);
     }
     if (comparison_.regressions > 0)
       verdict = tinted(counted(comparison_.regressions, "regression") + '.', Tint::red, colour_);
@@ -209,12 +211,12 @@ class Text {
   }
 
   void unmatched(const Matrix& matrix, const CellBase& entry) {
-    line(fmt::format("  {}  {}  {:.12}", matrix.target_id(entry), matrix.case_name(entry),
+    line(fmt::format("  {}  {}  {:.12}", matrix.label(entry), matrix.case_name(entry),
                      matrix.rows[entry.row].case_sha256));
   }
 
   void item(const Matrix& matrix, const CellBase& entry, const std::string& what) {
-    line(fmt::format("  {}  {}", matrix.target_id(entry), matrix.case_name(entry)));
+    line(fmt::format("  {}  {}", matrix.label(entry), matrix.case_name(entry)));
     line("    " + what);
   }
 

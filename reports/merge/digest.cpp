@@ -152,7 +152,7 @@ void add_broken_guarantees(const Matrix& matrix, std::vector<std::string>& cavea
     });
     if (broken == results.end()) continue;
     caveats.push_back(fmt::format("{} is the cheapest guaranteed on {}, but it is a violation on {}",
-                                  matrix.case_name(cost), matrix.target_id(cost), matrix.target_id(*broken)));
+                                  matrix.case_name(cost), matrix.label(cost), matrix.label(*broken)));
   }
 }
 
@@ -180,7 +180,7 @@ Digest digest_of(const Matrix& matrix, bool strict) {
                                         missing_shards(column), column.shard_count, missing == 1 ? "is" : "are"));
     }
     if (!tallies[index].saw_anything() && tallies[index].timed == 0)
-      digest.caveats.push_back("nothing was tested on " + id);
+      digest.caveats.push_back("nothing was tested on " + column.label);
     if (column.target.info.device.software) digest.caveats.push_back(id + " is software, and says nothing about a GPU");
   }
   for (const MergedRun& run : matrix.runs) {

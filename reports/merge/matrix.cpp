@@ -7,10 +7,12 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "reports/clean_rule.hpp"
 #include "reports/lifecycle/records.hpp"
 #include "reports/merge/columns.hpp"
 #include "reports/merge/in_order.hpp"
 #include "reports/reading/entries.hpp"
+#include "reports/text.hpp"
 
 namespace fenceline {
 namespace {
@@ -80,6 +82,7 @@ class Merger {
 
   Matrix finish() && {
     const std::vector<std::vector<std::uint32_t>> column_of = assign_columns(matrix_.runs, matrix_.columns);
+    for (Column& column : matrix_.columns) column.label = target_label(column.target.id, column.target.info.device);
     const std::vector<std::uint32_t> row_of = group_rows();
     // One cell is filled twice by a report that is given twice, or by copies from two moments of one run. The graver
     // stays, so that no finding is lost, or else the one that ran longer.
@@ -138,6 +141,7 @@ class Merger {
     if (result.control_failed() && seen.reason.empty()) seen.reason = "its control failed: " + result.control->reason;
     matrix_.cells.push_back({entry_of(result, place, seen.status, seen.reason), result.judgement.contract,
                              result.verdict(), seen.counts, result.settings, result.control_failed()});
+    if (result.is_controlled()) matrix_.cells.back().control_falls_short = why_control_falls_short(result);
     if (const LifecycleRecord* record = record_of(seen)) {
       matrix_.cells.back().lifecycle = std::make_shared<LifecycleRecord>(*record);
     }
@@ -147,7 +151,8 @@ class Merger {
     const Rank rank = cost.rank.value_or(Rank{});
     matrix_.costs.push_back({entry_of(cost, place, cost.status, cost.reason), cost.payload_bytes, cost.contract,
                              cost.is_guaranteed() && rank.cheapest_guaranteed == cost.case_name, rank.by,
-                             median_of(cost.device), median_of(cost.enqueue), median_of(cost.latency)});
+                             median_of(cost.device), median_of(cost.enqueue), median_of(cost.latency),
+                             cost.repetitions});
   }
 
   // Returns where each row went.

@@ -29,6 +29,7 @@ struct Column {
   std::vector<std::size_t> runs;  // into Matrix::runs
   std::uint32_t shard_count = 0;  // 0: not split
   std::set<std::uint32_t> shards;
+  std::string label;  // its id and its card; printable
 };
 
 // What a result and a cost have in common.
@@ -48,6 +49,7 @@ struct Cell : CellBase {
   Counts counts;
   Settings settings;
   bool control_failed = false;
+  std::string_view control_falls_short;              // why it is not clean, though its control hit
   std::shared_ptr<const LifecycleRecord> lifecycle;  // if it came to an outcome; without its `calls`
 
   [[nodiscard]] bool failed() const { return is_failure(status) || control_failed; }
@@ -61,6 +63,7 @@ struct CostCell : CellBase {
   std::optional<double> device_ns;  // medians
   std::optional<double> enqueue_ns;
   std::optional<double> latency_ns;
+  std::uint64_t repetitions = 0;
 };
 
 struct Matrix {
@@ -79,6 +82,7 @@ struct Matrix {
 
   [[nodiscard]] const std::string& case_name(const CellBase& entry) const { return rows[entry.row].case_name; }
   [[nodiscard]] const std::string& target_id(const CellBase& entry) const { return columns[entry.column].target.id; }
+  [[nodiscard]] const std::string& label(const CellBase& entry) const { return columns[entry.column].label; }
 };
 
 // docs/merging.md has the rules. Throws InputError.

@@ -4,6 +4,12 @@ import { byId } from "./dom.js";
 /** @type {PageData} */
 export const data = JSON.parse(byId("data").textContent ?? "");
 
+/**
+ * A target's id and its card, so that a line that is quoted alone still names that.
+ * @param {number} column
+ */
+export const targetLabel = (column) => `${data.targets[column].id} · ${data.cards[column]}`;
+
 const rows = data.rows.map(([name, test, params, bytes]) => ({ name, test, params, bytes, words: name.toLowerCase() }));
 
 export const cells = data.cells.map(

@@ -1,5 +1,5 @@
 // One cell, opened.
-import { aboutTest, data, detailOf, testsNamed } from "./data.js";
+import { aboutTest, data, detailOf, targetLabel, testsNamed } from "./data.js";
 import { diagramOf } from "./diagram.js";
 import { byId, faint, html } from "./dom.js";
 import { costSections, countsText, resultSections, section, traceSection } from "./evidence.js";
@@ -46,8 +46,10 @@ function rerunSection(cell, { rerun, built_in, entry }) {
 }
 
 /** @type {(cell: AnyCell, detail: Detail) => import("./dom.js").Child[]} */
-function evidenceOf(cell, { entry, source, words }) {
-  const notice = entry.reason && html("p", { class: "notice" }, `${entry.status}: ${entry.reason}`);
+function evidenceOf(cell, { entry, source, words, doubt }) {
+  let caveat = doubt && `Not clean, though its control hit: ${doubt}.`;
+  if (entry.reason) caveat = `${entry.status === "ran" ? cell.state : entry.status}: ${entry.reason}`;
+  const notice = caveat && html("p", { class: "notice" }, caveat);
   if ("seen" in cell && "outcomes" in entry && entry.lifecycle && words) {
     // The usual meanings of these two speak of settings and rounds.
     const meaning = ["clean", "inconclusive"].includes(cell.state) ? "" : states.get(cell.state)?.meaning;
@@ -98,7 +100,7 @@ export async function openCell(cell) {
         { class: "title" },
         html("h2", { id: "detail-title" }, cell.row.test),
         html("span", { class: "badge" }, labelOf(cell.state)),
-        html("span", { class: "faint" }, `${target.id} · ${target.device}`),
+        html("span", { class: "faint" }, targetLabel(cell.column)),
         html("button", { type: "button", autofocus: "", click: () => dialog.close() }, "Close (Esc)"),
       ),
       faint(aboutTest(cell.row.test)),

@@ -103,9 +103,7 @@ function witnessesTable(witnesses) {
 function controlText({ hit_at, case_there, live }) {
   if (!hit_at) return `It had no hit in ${counted(live, "live round")} either.`;
   const there = `where the case had ${counted(case_there.live, "live round")}`;
-  const couldMiss = (1 - hit_at.hits / hit_at.rounds) ** case_there.live > 0.05;
-  const doubt = couldMiss ? ": too few to rule out that rate" : "";
-  return `${grouped(hit_at.hits)} of ${counted(hit_at.rounds, "round")} hit at depth ${hit_at.depth}, ${there}${doubt}.`;
+  return `${grouped(hit_at.hits)} of ${counted(hit_at.rounds, "round")} hit at depth ${hit_at.depth}, ${there}.`;
 }
 
 /** @param {Result} result */

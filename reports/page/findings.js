@@ -22,7 +22,12 @@ const hitButton = (cell, share, figure, words, which) =>
   html(
     "button",
     { type: "button", class: "hit", click: () => openCell(cell) },
-    html("span", { class: "mono" }, data.targets[cell.column].id),
+    html(
+      "span",
+      {},
+      html("span", { class: "mono" }, data.targets[cell.column].id),
+      html("small", {}, data.cards[cell.column]),
+    ),
     "seen" in cell && cell.countsFaults ? html("span") : bar(share),
     html("span", { class: "toned" }, figure),
     html("span", {}, words, html("small", {}, cell.row.params.length > 0 && `${which}${pairsText(cell.row.params)}`)),

@@ -18,7 +18,14 @@ export const states = new Map([
   ],
   ["observed", { label: "observed", title: "Observed", meaning: "Not judged against a contract." }],
   ["failed", { label: "failed", title: "Failures", meaning: "The runner broke down." }],
-  ["clean", { label: "clean", title: "Clean", meaning: "Forbidden, and a weakened control hit at the same settings." }],
+  [
+    "clean",
+    {
+      label: "clean",
+      title: "Clean",
+      meaning: "Forbidden, and its rounds rule out the rate at which a control hit at the same settings.",
+    },
+  ],
   ["not_seen", { label: "not seen", title: "Not seen", meaning: "That is not a pass." }],
   [
     "inconclusive",

@@ -1,5 +1,5 @@
 // The header, the filters and the choice of view.
-import { cells, costs, data } from "./data.js";
+import { cells, costs, data, targetLabel } from "./data.js";
 import { dialog, openCell } from "./detail.js";
 import { byId, html } from "./dom.js";
 import { findingsView } from "./findings.js";
@@ -75,7 +75,7 @@ function listNotes(id, notes) {
 
 function drawHeader() {
   byId("headline").textContent = data.headline;
-  const devices = [...new Set(data.targets.map((target) => target.device))].join(", ");
+  const devices = [...new Set(data.cards)].join(", ");
   const days = [...new Set(data.runs.map((run) => run.started.slice(0, 10)))].sort();
   const when = days.length > 1 ? `${days[0]} to ${days.at(-1)}` : days[0];
   byId("origin").textContent = `${clipped(devices, 90)} · ${counted(data.runs.length, "run")} · ${when}`;
@@ -91,7 +91,7 @@ function drawHeader() {
     ...viewNames.map((name) => html("button", { type: "button", click: () => showView(name) }, name)),
   );
   targetChoice.append(html("option", {}, "All targets"));
-  for (const { id, device } of data.targets) targetChoice.append(html("option", {}, `${id} · ${device}`));
+  for (const column of data.targets.keys()) targetChoice.append(html("option", {}, targetLabel(column)));
 }
 
 function toggleTheme() {

@@ -2,7 +2,7 @@
 import { aboutTest, data } from "./data.js";
 import { openCell } from "./detail.js";
 import { faint, groupsOf, html, paged } from "./dom.js";
-import { clipped, labelOf, percent, rough, timeText } from "./format.js";
+import { labelOf, percent, rough, timeText } from "./format.js";
 
 /** @typedef {import("./detail.js").AnyCell} AnyCell */
 
@@ -75,10 +75,9 @@ function matrixCard(lines) {
     "tr",
     {},
     axes.map((axis) => html("th", { scope: "col" }, axis)),
-    columns.map((column) => {
-      const { id, device } = data.targets[column];
-      return html("th", { scope: "col" }, id, html("small", {}, clipped(device, 26)));
-    }),
+    columns.map((column) =>
+      html("th", { scope: "col" }, data.targets[column].id, html("small", {}, data.cards[column])),
+    ),
   );
   const body = lines.map((line) => {
     const values = new Map(line[0].row.params);

@@ -1,5 +1,5 @@
 // Stale rate and cost against the payload's size, on logarithmic axes.
-import { data, measures } from "./data.js";
+import { data, measures, targetLabel } from "./data.js";
 import { openCell } from "./detail.js";
 import { faint, groupsOf, html, paged, svg } from "./dom.js";
 import { pairsText, percent, sizeText, timeText } from "./format.js";
@@ -134,7 +134,7 @@ function plotCards(points, draw) {
     return faint("Nothing to plot: that takes a test with figures at two payload sizes or more.");
   const least = leastOf(plotted.flat());
   /** @param {Point[]} group */
-  const card = (group) => draw(group, `${group[0].cell.row.test} on ${data.targets[group[0].cell.column].id}`, least);
+  const card = (group) => draw(group, `${group[0].cell.row.test} on ${targetLabel(group[0].cell.column)}`, least);
   return paged(plotted, 8, card, { class: "plots" });
 }
 

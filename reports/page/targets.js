@@ -1,5 +1,5 @@
 // What the cases ran on.
-import { data } from "./data.js";
+import { data, targetLabel } from "./data.js";
 import { facts, faint, html, paged, table } from "./dom.js";
 import { counted, pairsText } from "./format.js";
 
@@ -43,7 +43,7 @@ export function targetsView(columns) {
     return html(
       "section",
       { class: "card" },
-      html("h3", {}, target.id),
+      html("h3", {}, targetLabel(column)),
       faint(data.totals[column]),
       provenanceOf(target, runs),
     );

@@ -123,6 +123,7 @@ interface Case {
 // What reports/views/html.cpp writes. An entry's first five are its row, target, run, detail (or -1) and status.
 interface PageData {
   headline: string;
+  cards: string[]; // of each target
   gaps: string[];
   caveats: string[];
   totals: string[];
@@ -172,5 +173,6 @@ interface Detail {
   built_in: boolean;
   source: Case | { agents?: undefined } | null; // a lifecycle test has no agents
   words: LifecycleWords | null;
+  doubt: string; // why the case is not clean, though its control hit
   entry: Result | Cost;
 }

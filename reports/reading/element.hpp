@@ -19,8 +19,8 @@ namespace fenceline::reading {
 // Longer lists and objects would make later work, such as comparing all pairs of samples, take too long.
 inline constexpr std::size_t most_items = 65'536;
 
-// Text that earlier builds of this version did not write. A std::optional may always be absent.
-inline constexpr std::array<std::string_view, 1> later_keys = {"no_marginal"};
+// Keys that earlier builds of this version did not write. A std::optional may always be absent.
+inline constexpr std::array<std::string_view, 2> later_keys = {"no_marginal", "bursts"};
 
 // Where the value's entry is.
 struct Source {
@@ -116,7 +116,7 @@ template <typename T>
 void read_member(const Element& json, std::string_view key, T& value) {
   if constexpr (fields::Optional<T>) {
     if (const std::optional<Element> member = json.find(key)) read(*member, value.emplace());
-  } else if (!std::same_as<T, std::string> || std::ranges::count(later_keys, key) == 0 || json.find(key)) {
+  } else if (std::ranges::count(later_keys, key) == 0 || json.find(key)) {
     read(json.at(key), value);
   }
 }

@@ -1,5 +1,6 @@
 #include "reports/reading/entries.hpp"
 
+#include "reports/clean_rule.hpp"
 #include "reports/reading/json_text.hpp"
 #include "reports/reading/report_fields.hpp"
 #include "reports/reading/syntax_error.hpp"
@@ -109,6 +110,30 @@ void check_target(const Element& json, const Targets& targets, const auto& entry
   if (!run->second.contains(entry.target)) json.at("target").fail("there is no target " + in_quotes(entry.target));
 }
 
+// A stored result need not say that the variant which was its control is identical; its targets show that.
+void note_identical_variant(const Report& head, Result& result) {
+  if (!result.control || !result.control->change.starts_with(variant_control_prefix)) return;
+  const std::string other_id = result.control->change.substr(variant_control_prefix.size());
+  const auto run = std::ranges::find(head.runs, result.run, &MergedRun::run_id);
+  const std::vector<Target>& targets = run == head.runs.end() ? head.targets : run->targets;
+  const auto other = std::ranges::find(targets, other_id, &Target::id);
+  if (other == targets.end()) return;
+  const auto own =
+      run == head.runs.end()
+          ? std::ranges::find(targets, result.target, &Target::id)
+          : targets.begin() + (std::ranges::find(run->merged_ids, result.target) - run->merged_ids.begin());
+  if (nothing_differed(own->info, other->info)) result.identical_variant_hit = other_id;
+}
+
+// Showing either of two verdicts could be a false alarm or a false all-clear. But a stored `clean` may rest on any hit
+// of a control, and is then judged again.
+void check_verdict(const Element& json, const Result& result) {
+  if (json.text() == verdict_name(result.verdict())) return;
+  if (json.text() == verdict_name(Verdict::clean) && result.is_controlled()) return;
+  json.fail(fmt::format("the verdict is {}, but the contract and the counts make it \"{}\"", in_quotes(json.text()),
+                        verdict_name(result.verdict())));
+}
+
 template <typename Entry>
 Entry read_entry(const ReportText& text, const Piece& piece, Detail detail, const Targets* targets) {
   Entry entry;
@@ -172,7 +197,14 @@ EntryReader::EntryReader(const ReportText& text) : text_(text) {
 }
 
 Result EntryReader::result(std::size_t index, Detail detail) const {
-  return read_entry<Result>(text_, {results_.at(index), "results", index}, detail, &targets_);
+  Result result;
+  visit(text_, {results_.at(index), "results", index}, detail, [&](const Element& json) {
+    read(json, result);
+    check_target(json, targets_, result);
+    note_identical_variant(head_, result);
+    check_verdict(json.at("verdict"), result);
+  });
+  return result;
 }
 
 Cost EntryReader::cost(std::size_t index) const {

@@ -106,7 +106,8 @@ std::string json_string(std::string_view text) {
   return with_escapes(json + '"');
 }
 
-std::string retargeted(std::string_view entry, std::string_view target, std::string_view run) {
+std::string retargeted(std::string_view entry, std::string_view target, std::string_view run,
+                       std::string_view verdict) {
   std::string json = compact_json(entry);
   json.reserve(json.size() + simdjson::SIMDJSON_PADDING);
   thread_local ondemand::parser parser;
@@ -119,10 +120,11 @@ std::string retargeted(std::string_view entry, std::string_view target, std::str
     }
     return {};
   };
-  std::array edits = {std::pair(value_of("target"), json_string(target)), std::pair(value_of("run"), json_string(run))};
+  std::array edits = {std::pair(value_of("target"), json_string(target)), std::pair(value_of("run"), json_string(run)),
+                      std::pair(verdict.empty() ? verdict : value_of("verdict"), json_string(verdict))};
   if (edits[1].first.empty()) edits[0].second += ",\"run\":" + edits[1].second;
-  // The later one first, so that the other stays where it is.
-  if (std::less{}(edits[0].first.data(), edits[1].first.data())) std::swap(edits[0], edits[1]);
+  // The last one first, so that the others stay where they are.
+  std::ranges::sort(edits, std::greater{}, [](const auto& edit) { return edit.first.data(); });
   std::string edited = json;
   for (const auto& [old, replacement] : edits) {
     if (!old.empty()) edited.replace(static_cast<std::size_t>(old.data() - json.data()), old.size(), replacement);

@@ -26,7 +26,7 @@ std::string compact_json(std::string_view json);
 // A JSON string in ASCII, of any bytes. Those that are not UTF-8 are spelled out.
 std::string json_string(std::string_view text);
 
-// A valid result or cost in compact form, with this `target` and `run`.
-std::string retargeted(std::string_view entry, std::string_view target, std::string_view run);
+// A valid result or cost in compact form, with this `target` and `run`; and with this `verdict`, if it has one.
+std::string retargeted(std::string_view entry, std::string_view target, std::string_view run, std::string_view verdict);
 
 }  // namespace fenceline

@@ -105,6 +105,11 @@ inline void read(const Element& json, Reason& reason) {
             fmt::format("{} ({}; {}): {}", id->text(), standing_name(reason.standing), reason.source, reason.text)};
 }
 
+// Even into a brief result, which keeps no other map.
+inline void read_knobs(const Element& json, Knobs& knobs) {
+  json.for_members([&](std::string_view name, const Element& value) { read(value, knobs[std::string(name)]); });
+}
+
 inline void read(const Element& json, ControlResult& control) {
   const auto field = member_reader(json);
   field("change", control.change);
@@ -115,6 +120,7 @@ inline void read(const Element& json, ControlResult& control) {
   field("reason", control.reason);
   read(json, control.counts);
   field("hit_at", control.hit_at);
+  if (control.hit_at) read_knobs(json.at("hit_at").at("knobs"), control.hit_at->knobs);
   field("case_there", control.case_there);
   field("tried", control.tried);
 }
@@ -167,11 +173,8 @@ inline void read(const Element& json, Result& result) {
   read_member(settings, "seconds", result.settings.seconds);
   read_member(settings, "rounds", result.settings.rounds);
   read_member(settings, "depth", result.settings.depth);
-  // By hand, since a merge keeps no lists and needs these.
-  if (const auto knobs = settings.find("knobs")) {
-    knobs->for_members(
-        [&](std::string_view name, const Element& value) { read(value, result.settings.knobs[std::string(name)]); });
-  }
+  read_member(settings, "run_seconds", result.settings.run_seconds);
+  if (const auto knobs = settings.find("knobs")) read_knobs(*knobs, result.settings.knobs);
 
   const auto field = member_reader(json);
   field("contract", result.judgement.contract);
@@ -181,18 +184,12 @@ inline void read(const Element& json, Result& result) {
   field("reasons", result.judgement.reasons);
   field("control", result.control);
   field("no_control", result.no_control);
+  if (const auto variant = json.find("identical_variant_hit")) read(*variant, result.identical_variant_hit);
   if (const auto json_of_trace = json.find("trace")) {
     Trace& trace = result.trace.emplace();
     read_member(*json_of_trace, "setting", trace.setting);
     read_member(*json_of_trace, "log", trace.log);
     read_member(*json_of_trace, "note", trace.note);
-  }
-
-  // Showing either of two verdicts could be a false alarm or a false all-clear.
-  const Element verdict = json.at("verdict");
-  if (verdict.text() != verdict_name(result.verdict())) {
-    verdict.fail(fmt::format("the verdict is {}, but the contract and the counts make it \"{}\"",
-                             in_quotes(verdict.text()), verdict_name(result.verdict())));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "litmus/observation_json.hpp"
+#include "reports/evidence.hpp"
 #include "reports/text.hpp"
 
 namespace fenceline {
@@ -71,13 +72,13 @@ std::vector<LifecycleRow> lifecycle_rows(const Matrix& matrix) {
   std::vector<LifecycleRow> rows;
   for (const Cell& cell : matrix.cells) {
     if (!cell.lifecycle) continue;
-    rows.push_back({matrix.target_id(cell), matrix.case_name(cell), cell.status, cell.lifecycle.get(), cell.counts});
+    rows.push_back({matrix.label(cell), matrix.case_name(cell), cell.status, cell.lifecycle.get(), cell.counts});
   }
   return rows;
 }
 
-std::vector<std::pair<const CellBase*, std::string>> failures_of(const Matrix& matrix) {
-  std::vector<std::pair<const CellBase*, std::string>> failures;
+Remarks failures_of(const Matrix& matrix) {
+  Remarks failures;
   const auto add = [&](const CellBase& entry) {
     failures.emplace_back(&entry, fmt::format("{}: {}", status_name(entry.status), entry.reason));
   };
@@ -88,6 +89,15 @@ std::vector<std::pair<const CellBase*, std::string>> failures_of(const Matrix& m
     if (is_failure(cell.status)) add(cell);
   }
   return failures;
+}
+
+Remarks inconclusive_of(const Matrix& matrix) {
+  Remarks causes;
+  for (const Cell& cell : matrix.cells) {
+    if (cell.status != Status::ran || cell.verdict != Verdict::inconclusive || cell.lifecycle) continue;
+    causes.emplace_back(&cell, why_inconclusive(cell.reason, cell.counts));
+  }
+  return causes;
 }
 
 std::string cost_text(const CostCell& cell) {

@@ -31,7 +31,7 @@ std::vector<Table> tables_of(const Matrix& matrix);
 
 inline constexpr std::string_view cell_legend =
     "A percentage is the share of rounds that hit. 0/N is no hit in N live rounds, which is never a pass; it is clean "
-    "if a weakened control hit at the same settings.";
+    "if those rounds rule out the rate at which a weakened control hit at the same settings.";
 
 // "weak 47%", "clean 0/33,898", "violation: leak", "unsupported". Only our own words.
 std::string cell_text(const Cell& cell);
@@ -45,8 +45,13 @@ std::string_view axes_text(const Row& row);
 // One for each cell that has a lifecycle record.
 std::vector<LifecycleRow> lifecycle_rows(const Matrix& matrix);
 
+using Remarks = std::vector<std::pair<const CellBase*, std::string>>;
+
 // "crashed: SIGSEGV", for each result and cost whose runner broke down.
-std::vector<std::pair<const CellBase*, std::string>> failures_of(const Matrix& matrix);
+Remarks failures_of(const Matrix& matrix);
+
+// The cause, for each case that ran and had no live round; but for lifecycle cases, which have a table of their own.
+Remarks inconclusive_of(const Matrix& matrix);
 
 // "device 1.840 us, enqueue 2.100 us"
 std::string cost_text(const CostCell& cell);

@@ -27,7 +27,7 @@ std::string identity_of(const Matrix& matrix, const CellBase& entry) {
   const Row& row = matrix.rows[entry.row];
   const Target& target = matrix.columns[entry.column].target;
   return fmt::format("{},{},{},{},{},{},{},{},{},{}", field(row.case_name), row.case_sha256, field(row.test),
-                     field(target.id), field(target.variant), field(target.info.device.name),
+                     field(target.id), field(target.variant), field(card_name(target.info.device)),
                      field(target.info.device.driver), field(matrix.runs[entry.run].run_id), status_name(entry.status),
                      field(entry.reason));
 }

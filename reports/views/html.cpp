@@ -17,6 +17,7 @@
 #include "reports/lifecycle/wording.hpp"
 #include "reports/reading/json_text.hpp"
 #include "reports/report_json.hpp"
+#include "reports/text.hpp"
 #include "reports/views/page_files.hpp"
 #include "reports/views/rerun.hpp"
 #include "reports/views/views.hpp"
@@ -108,6 +109,8 @@ class Page {
     view_.write(R"(<script type="application/json" id="data">)");
     json(report_head_json(merged_head(view_)));
     json(fmt::format(R"("headline":{},"chunk":{})", json_string(view_.digest.headline), details_per_chunk));
+    list("cards", matrix_.columns,
+         [](const Column& column) { return json_string(card_name(column.target.info.device)); });
     list("gaps", view_.digest.gaps, json_string);
     list("caveats", view_.digest.caveats, json_string);
     list("totals", view_.digest.totals, json_string);
@@ -125,7 +128,7 @@ class Page {
 
     std::vector<std::function<std::string()>> details;
     const auto start = [&](const auto& cell, bool is_detailed) {
-      if (is_detailed) details.emplace_back([&] { return detail_of(cell, reruns_.command(cell), words_of(cell)); });
+      if (is_detailed) details.emplace_back([&] { return detail_of(cell); });
       return fmt::format(R"([{},{},{},{},"{}")", cell.row, cell.column, cell.run,
                          is_detailed ? std::ssize(details) - 1 : -1, status_name(cell.status));
     };
@@ -175,9 +178,13 @@ class Page {
   }
   static std::string words_of(const CostCell& /*cell*/) { return "null"; }
 
-  [[nodiscard]] std::string detail_of(const CellBase& entry, const std::string& rerun, const std::string& words) const {
-    return fmt::format(R"({{"rerun":{},"built_in":{},"source":{},"words":{},"entry":{}}})", json_string(rerun),
-                       reruns_.is_built_in(matrix_.rows[entry.row]), cases_[entry.row].json, words,
+  static std::string_view doubt_of(const Cell& cell) { return cell.control_falls_short; }
+  static std::string_view doubt_of(const CostCell& /*cell*/) { return {}; }
+
+  [[nodiscard]] std::string detail_of(const auto& entry) const {
+    return fmt::format(R"({{"rerun":{},"built_in":{},"source":{},"words":{},"doubt":{},"entry":{}}})",
+                       json_string(reruns_.command(entry)), reruns_.is_built_in(matrix_.rows[entry.row]),
+                       cases_[entry.row].json, words_of(entry), json_string(doubt_of(entry)),
                        matrix_.store.json(entry.place));
   }
 

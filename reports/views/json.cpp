@@ -12,11 +12,15 @@ namespace {
 
 constexpr std::size_t entries_per_piece = 512;
 
+std::string_view verdict_of(const Cell& cell) { return verdict_name(cell.verdict); }
+std::string_view verdict_of(const CostCell& /*cell*/) { return {}; }
+
 // Entries are copied as text, which is fast and keeps the keys that this build does not know.
-void write_entries(const View& view, const auto& cells) {
-  std::vector<const CellBase*> entries;
+template <typename T>
+void write_entries(const View& view, const std::vector<T>& cells) {
+  std::vector<const T*> entries;
   entries.reserve(cells.size());
-  for (const CellBase& entry : cells) entries.push_back(&entry);
+  for (const T& entry : cells) entries.push_back(&entry);
   std::ranges::sort(entries, {},
                     [](const CellBase* entry) { return std::pair(entry->place.file, entry->place.offset); });
   const auto start = [&](std::size_t piece) {
@@ -27,8 +31,9 @@ void write_entries(const View& view, const auto& cells) {
     }
     return std::async(std::launch::async, [&, first, texts = std::move(texts)]() mutable {
       for (std::size_t at = 0; at < texts.size(); ++at) {
-        const CellBase& entry = *entries[first + at];
-        texts[at] = retargeted(texts[at], view.matrix.target_id(entry), view.matrix.runs[entry.run].run_id);
+        const T& entry = *entries[first + at];
+        texts[at] =
+            retargeted(texts[at], view.matrix.target_id(entry), view.matrix.runs[entry.run].run_id, verdict_of(entry));
       }
       return std::move(texts);
     });

@@ -48,6 +48,9 @@ std::string_view outcome_of(const Cell& cell, bool strict) {
 }
 
 std::string message_of(const Cell& cell) {
+  if (cell.status == Status::ran && cell.verdict == Verdict::inconclusive && !cell.lifecycle) {
+    return "inconclusive: " + why_inconclusive(cell.reason, cell.counts);
+  }
   std::string text = cell.status == Status::ran ? "" : fmt::format("{}; ", status_name(cell.status));
   if (!cell.reason.empty()) text += cell.reason + "; ";
   if (const auto& record = cell.lifecycle) {
@@ -91,17 +94,20 @@ void write_junit(const View& view) {
   for (std::size_t index = 0; index < suites.size(); ++index) {
     Suite& suite = suites[index];
     const Target& target = matrix.columns[index].target;
+    // A dashboard shows one case at a time.
+    const std::string card = "; on " + matrix.columns[index].label;
     open_suite(view, target.id, suite.cells.size() + suite.costs.size(), suite);
     view.write(fmt::format("<properties><property name=\"device\" value=\"{}\"/></properties>\n",
                            xml(describe_device(target.info.device))));
     for (const Cell* cell : suite.cells) {
       const std::string_view outcome = outcome_of(*cell, view.digest.strict);
       write_case(view, target.id + '.' + matrix.rows[cell->row].test, matrix.case_name(*cell), cell->counts.seconds,
-                 outcome, message_of(*cell), outcome.empty() || outcome == "skipped" ? "" : reruns.command(*cell));
+                 outcome, message_of(*cell) + card,
+                 outcome.empty() || outcome == "skipped" ? "" : reruns.command(*cell));
     }
     for (const CostCell* cell : suite.costs) {
       write_case(view, target.id + ".cost." + matrix.rows[cell->row].test, matrix.case_name(*cell), 0,
-                 outcome_of(cell->status), cost_text(*cell) + (cell->reason.empty() ? "" : ": " + cell->reason));
+                 outcome_of(cell->status), cost_text(*cell) + (cell->reason.empty() ? "" : ": " + cell->reason) + card);
     }
     view.write("</testsuite>\n");
   }

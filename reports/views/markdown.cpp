@@ -41,10 +41,8 @@ class Comment {
     };
     bullets("### Missing\n", digest_.gaps);
     write_findings();
-    const auto failures = failures_of(matrix_);
-    section("### Failures\n", failures.size(), 5'000, [&](std::size_t index) {
-      return fmt::format("- {}: {}\n", place(*failures[index].first), code(failures[index].second));
-    });
+    write_cases("### Failures\n", failures_of(matrix_), 5'000);
+    write_cases("### Inconclusive\n", inconclusive_of(matrix_), 2'000);
     section("### Targets\n\n| Target | Device | Results |\n|---|---|---|", matrix_.columns.size(), 6'000,
             [&](std::size_t index) {
               const Target& target = matrix_.columns[index].target;
@@ -65,7 +63,7 @@ class Comment {
   }
 
   [[nodiscard]] std::string place(const CellBase& entry) const {
-    return code(matrix_.case_name(entry)) + " on " + code(matrix_.target_id(entry));
+    return code(matrix_.case_name(entry)) + " on " + code(matrix_.label(entry));
   }
 
   void section(std::string_view heading, std::size_t items, std::size_t room,
@@ -81,6 +79,12 @@ class Comment {
       }
       text_ += text;
     }
+  }
+
+  void write_cases(std::string_view heading, const Remarks& remarks, std::size_t room) {
+    section(heading, remarks.size(), room, [&](std::size_t index) {
+      return fmt::format("- {}: {}\n", place(*remarks[index].first), code(remarks[index].second));
+    });
   }
 
   void write_findings() {
@@ -150,7 +154,7 @@ class Comment {
     constexpr std::string_view closing = "\n</details>\n";
     std::string text =
         fmt::format("\n<details><summary>\n\n{}\n\n</summary>\n\n| Case |", code(table.lines[0].row->test));
-    for (const std::uint32_t column : table.columns) text += ' ' + code(matrix_.columns[column].target.id) + " |";
+    for (const std::uint32_t column : table.columns) text += ' ' + code(matrix_.columns[column].label) + " |";
     text += "\n|---|";
     for (std::size_t at = 0; at < table.columns.size(); ++at) text += "---|";
     text += '\n';

@@ -46,11 +46,13 @@ std::string Reruns::variant_of(const CellBase& entry) const {
 }
 
 std::string Reruns::command(const Cell& cell) const {
-  return "fenceline run " + arguments(cell) + flags_of(cell.settings) + variant_of(cell);
+  return "fenceline run " + arguments(cell) + flags_of(cell.settings, cell.lifecycle != nullptr) + variant_of(cell);
 }
 
 std::string Reruns::command(const CostCell& cell) const {
-  return "fenceline bench " + arguments(cell) + variant_of(cell);
+  const bool had_more = cell.repetitions > default_repetitions;
+  return "fenceline bench " + arguments(cell) + (had_more ? fmt::format(" --repetitions {}", cell.repetitions) : "") +
+         variant_of(cell);
 }
 
 }  // namespace fenceline

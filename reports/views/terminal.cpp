@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t most_with_evidence = 50;  // of each verdict; the matrix has the rest
 constexpr std::size_t most_mild_with_evidence = 6;
-constexpr std::size_t most_failures = 50;
+constexpr std::size_t most_cases = 50;  // that failed, and that are inconclusive
 
 std::string shown(std::string_view text, std::size_t characters = 600) {
   return shortened(one_line(std::string(text.substr(0, 4 * characters + 4))), characters);
@@ -35,7 +35,8 @@ class Screen {
     write_lifecycle();
     write_costs();
     write_findings();
-    write_failures();
+    write_cases("Failures", Tint::red, failures_of(matrix_));
+    write_cases("Inconclusive", Tint::yellow, inconclusive_of(matrix_));
     heading("Targets", Tint::bold);
     for (std::size_t index = 0; index < matrix_.columns.size(); ++index) {
       const Target& target = matrix_.columns[index].target;
@@ -56,6 +57,10 @@ class Screen {
     constexpr std::size_t most_width = 120;
     std::vector<std::vector<std::string>> texts{{shown(table.lines[0].row->test, most_width)}};
     for (const std::uint32_t column : table.columns) texts[0].push_back(shown(matrix_.columns[column].target.id, 40));
+    constexpr std::size_t heading_lines = 2;
+    texts.emplace_back(1);
+    for (const std::uint32_t column : table.columns)
+      texts[1].push_back(card_name(matrix_.columns[column].target.info.device));
     for (const Table::Line& each : table.lines) {
       std::vector<std::string>& text = texts.emplace_back(1, "  " + shown(axes_text(*each.row), most_width));
       for (std::size_t at = 0; at < table.columns.size(); ++at) {
@@ -69,7 +74,8 @@ class Screen {
     for (std::size_t index = 0; index < texts.size(); ++index) {
       for (std::size_t at = 0; at < widths.size(); ++at) {
         std::string text = fmt::format("{:{}}", texts[index][at], widths[at]);
-        const Cell* cell = index > 0 && at > 0 ? table.lines[index - 1].cells.at(at - 1) : nullptr;
+        const Cell* cell =
+            index >= heading_lines && at > 0 ? table.lines[index - heading_lines].cells.at(at - 1) : nullptr;
         if (index == 0) text = paint(text, Tint::bold);
         if (cell != nullptr && is_finding(cell->verdict)) text = paint(text, tint_of(cell->verdict));
         view_.write(text);
@@ -90,8 +96,7 @@ class Screen {
     const CostCell* previous = nullptr;
     for (const CostCell& cell : matrix_.costs) {
       if (previous == nullptr || previous->row != cell.row) line("  " + matrix_.case_name(cell));
-      line(fmt::format("  {} {}  {}", cell.is_cheapest_guaranteed ? '*' : ' ', matrix_.target_id(cell),
-                       cost_text(cell)));
+      line(fmt::format("  {} {}  {}", cell.is_cheapest_guaranteed ? '*' : ' ', matrix_.label(cell), cost_text(cell)));
       previous = &cell;
     }
   }
@@ -106,7 +111,7 @@ class Screen {
       const std::size_t count = ++counts[title];
       const std::size_t most = cell.verdict <= Verdict::contract_gap ? most_with_evidence : most_mild_with_evidence;
       if (count == 1) heading(title, tint_of(cell.verdict));
-      line(fmt::format("  {}  {}: {}", matrix_.target_id(cell), matrix_.rows[cell.row].test, finding.extent));
+      line(fmt::format("  {}  {}: {}", matrix_.label(cell), matrix_.rows[cell.row].test, finding.extent));
       if (count > most) continue;
       line((counts_faults(cell.lifecycle.get()) ? "    in " : "    most hits in ") + matrix_.case_name(cell));
       for (const std::string& evidence : evidence_of(matrix_.whole(cell))) line("    " + evidence);
@@ -114,15 +119,14 @@ class Screen {
     }
   }
 
-  void write_failures() {
-    const auto failures = failures_of(matrix_);
-    if (!failures.empty()) heading("Failures", Tint::red);
-    for (std::size_t index = 0; index < std::min(failures.size(), most_failures); ++index) {
-      const auto& [entry, what] = failures[index];
-      line(fmt::format("  {}  {}", matrix_.target_id(*entry), matrix_.case_name(*entry)));
+  void write_cases(std::string_view title, Tint tint, const Remarks& remarks) {
+    if (!remarks.empty()) heading(title, tint);
+    for (std::size_t index = 0; index < std::min(remarks.size(), most_cases); ++index) {
+      const auto& [entry, what] = remarks[index];
+      line(fmt::format("  {}  {}", matrix_.label(*entry), matrix_.case_name(*entry)));
       line("    " + what);
     }
-    if (failures.size() > most_failures) line(fmt::format("  and {} more", grouped(failures.size() - most_failures)));
+    if (remarks.size() > most_cases) line(fmt::format("  and {} more", grouped(remarks.size() - most_cases)));
   }
 
   [[nodiscard]] std::string paint(std::string_view text, Tint tint) const { return tinted(text, tint, view_.colour); }

@@ -8,6 +8,7 @@ fenceline_library(harness
     host_steps.cpp
     layout.cpp
     limits.cpp
+    liveness.cpp
     logbook.cpp
     outcome_name.cpp
     payload_words.cpp

@@ -18,7 +18,12 @@ Tuner& Logbook::tuner(std::uint32_t depth, const KnobSpace& space, const Tuner::
   return tuners_.try_emplace(depth, space, options).first->second;
 }
 
-void Logbook::count(const Counts& counts, std::uint32_t depth, Tuner::Candidate& candidate, double promise) {
+void Logbook::count(Counts counts, std::uint32_t depth, Tuner::Candidate& candidate, double promise) {
+  const double batch_end = observation_.counts.seconds + counts.seconds;
+  if (counts.hits > 0 && batch_end >= next_burst_at_) {
+    counts.bursts = 1;
+    next_burst_at_ = batch_end + burst_seconds;
+  }
   tuners_.at(depth).record(candidate, counts, promise);
   observation_.counts += counts;
   observation_.by_depth[depth] += counts;

@@ -22,7 +22,8 @@ class Logbook {
   Tuner& tuner(std::uint32_t depth, const KnobSpace& space, const Tuner::Options& options);
   [[nodiscard]] const Tuner& tuner(std::uint32_t depth) const { return tuners_.at(depth); }
 
-  void count(const Counts& counts, std::uint32_t depth, Tuner::Candidate& candidate, double promise = 0);
+  // Of one batch.
+  void count(Counts counts, std::uint32_t depth, Tuner::Candidate& candidate, double promise = 0);
   void report();
 
   void end(Status status, std::string reason);
@@ -46,6 +47,7 @@ class Logbook {
   const Clock::time_point start_ = Clock::now();
   Clock::time_point reported_ = start_;
   double forgiven_seconds_ = 0;
+  double next_burst_at_ = 0;  // in counted seconds: a hit before then belongs to the last burst
   std::map<std::uint32_t, Tuner> tuners_;
   Observation observation_;
 };

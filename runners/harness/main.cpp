@@ -2,10 +2,13 @@
 #include <memory>
 #include <optional>
 
+#include "litmus/reachability/untestable.hpp"
 #include "litmus/test.hpp"
 #include "platform/library.hpp"
+#include "platform/threads.hpp"
 #include "runners/harness/backend.hpp"
 #include "runners/harness/case_run.hpp"
+#include "runners/harness/liveness.hpp"
 #include "runners/harness/precompiler.hpp"
 #include "runners/lifecycle/subject.hpp"
 #include "runners/lifecycle/supervisor.hpp"
@@ -32,7 +35,9 @@ class Runner final : public Service {
     index_ = index;
     const Device& device = workshop_.emplace(backend_->open(index)).device();
     if (const unsigned threads = Precompiler::spare_threads(); threads > 0) precompiler_.emplace(device, threads);
-    return device.info();
+    DeviceInfo info = device.info();
+    is_software_ = info.software;
+    return info;
   }
 
   void foresee(const std::string& test) override {
@@ -41,7 +46,13 @@ class Runner final : public Service {
 
   Observation run(const Case& source, const Budget& budget, const Progress& progress) override {
     if (source.lifecycle) return lifecycle::supervise(source, api(), index_, budget, progress);
-    return run_case(workshop_.value(), lower(source, api()), budget, progress);
+    Workshop& workshop = workshop_.value();
+    std::optional<std::string> cause = why_untestable(source);
+    if (!cause) cause = why_no_overlap(source, is_software_, usable_cpus());
+    if (!cause) return run_case(workshop, lower(source, api()), budget, progress);
+    // It runs all the same, since a hit would stand.
+    const auto report = [&](const Observation& so_far) { return progress(without_live_rounds(so_far, *cause)); };
+    return without_live_rounds(run_case(workshop, lower(source, api()), budget, report), *cause);
   }
 
   Repetition measure(const Case& source, const TimingBudget& budget) override {
@@ -59,6 +70,7 @@ class Runner final : public Service {
  private:
   std::unique_ptr<Backend> backend_ = make_backend();
   std::size_t index_ = 0;
+  bool is_software_ = false;
   std::optional<Workshop> workshop_;
   std::optional<ClockKeeper> clocks_;
   std::optional<Precompiler> precompiler_;

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <mutex>
 
-namespace fenceline {
+#include "platform/active_clock.hpp"
 
-using Clock = std::chrono::steady_clock;
+namespace fenceline {
 
 inline double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 #include <stdexcept>
+#include <utility>
 
 #include "runners/harness/host_atomics.hpp"
 #include "runners/harness/limits.hpp"
@@ -15,6 +16,8 @@ namespace fenceline {
 namespace {
 
 constexpr std::uint32_t polls_per_look_at_clock = 1024;
+// Any more, and the process was suspended, together with the agent that is awaited.
+constexpr std::chrono::seconds longest_time_between_looks(1);
 
 }  // namespace
 
@@ -98,10 +101,15 @@ std::uint32_t HostPlayer::await(const Action& action, const Address& address, st
     return satisfies(load_cell(address, action.bytes, action.order), action.compare, wanted, action.bytes);
   };
   if (is_met()) return 0;
-  const Clock::time_point start = Clock::now();
+  Clock::time_point last_look = Clock::now();
+  Clock::duration waited{};
   Backoff backoff;
   for (std::uint32_t polls = 1; !is_met(); ++polls, backoff()) {
-    if (polls % polls_per_look_at_clock == 0 && Clock::now() - start > patience_) abandoned_ = true;
+    if (polls % polls_per_look_at_clock == 0) {
+      const Clock::time_point now = Clock::now();
+      waited += std::min<Clock::duration>(now - std::exchange(last_look, now), longest_time_between_looks);
+      if (waited > patience_) abandoned_ = true;
+    }
     if (abandoned_.load(std::memory_order_relaxed)) return status::expired;
   }
   return status::polled;

@@ -92,7 +92,11 @@ class Rounds {
 PlantedFault run_without_wait(Rounds& rounds, std::uint64_t most) {
   Counts counts;
   std::string wrong;
-  while (wrong.empty() && counts.rounds < most) wrong = rounds.run(false, counts);
+  // One hit could be luck. This many rule their rate out for a case with `most` rounds.
+  constexpr std::uint64_t enough_hits = 10;
+  while (counts.hits < enough_hits && counts.rounds < most) {
+    if (std::string word = rounds.run(false, counts); wrong.empty()) wrong = std::move(word);
+  }
   return {"leave out the semaphore", counts.rounds, counts.hits,
           wrong.empty() ? "the reader never overtook the writer" : "the reader found " + wrong};
 }

@@ -13,6 +13,7 @@
 #include "litmus/test.hpp"
 #include "platform/identity.hpp"
 #include "platform/parent_link.hpp"
+#include "platform/signals.hpp"
 #include "platform/terminal.hpp"
 #include "runners/protocol/messages.hpp"
 #include "runners/protocol/provenance.hpp"
@@ -161,6 +162,7 @@ class Server {
 }  // namespace
 
 int serve(Service& service) {
+  survive_file_size_limit();  // which a cached kernel may pass
   // The listener outlives this function, so that a driver that hangs while it unloads cannot keep the process alive.
   const auto inbox = std::make_shared<Inbox>();
   std::thread([inbox] { inbox->listen(); }).detach();

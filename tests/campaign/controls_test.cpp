@@ -108,5 +108,28 @@ TEST_F(Controls, CanBeTurnedOff) {
   EXPECT_THAT(runs(), SizeIs(1));
 }
 
+TEST_F(Controls, AHitThatMayBeLuckMakesNoCaseClean) {
+  for (const char* act : {"control_is_lucky", "control_has_one_burst"}) {
+    const json result = run(act);
+    EXPECT_EQ(result["verdict"], "not_seen") << act;
+    EXPECT_GT(result["control"]["hit_at"]["hits"], 0) << act;
+    EXPECT_THAT(exited.output, HasSubstr("a control hit, but its hits came in too few bursts")) << act;
+  }
+}
+
+TEST_F(Controls, ACaseNeedsEnoughRoundsToRuleOutTheControlsRate) {
+  const json result = run("control_outruns_the_case");
+  EXPECT_EQ(result["verdict"], "not_seen");
+  EXPECT_EQ(result["control"]["case_there"]["live"], 10);
+  EXPECT_THAT(exited.output, HasSubstr("too few rounds to rule out that rate"));
+}
+
+TEST_F(Controls, ARareOneAndItsCaseRunOnUntilTheCaseIsClean) {
+  const json result = run("control_is_rare", {"--time", "1h"});
+  EXPECT_EQ(result["verdict"], "clean");
+  EXPECT_EQ(result["control"]["hit_at"]["bursts"], 6);
+  EXPECT_EQ(result["control"]["case_there"]["rounds"], 3000);
+}
+
 }  // namespace
 }  // namespace fenceline

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -33,7 +34,8 @@ using namespace std::chrono_literals;
 }
 
 Observation seen(std::uint64_t live, std::uint64_t hits) {
-  const Counts counts{.rounds = 1000, .live = live, .hits = hits, .checked_after_sync = 10, .seconds = 0.5};
+  const Counts counts{
+      .rounds = 1000, .live = live, .hits = hits, .checked_after_sync = 10, .seconds = 0.5, .bursts = hits};
   Observation observation{.counts = counts, .by_depth = {{4, counts}}, .trials_run = 1};
   observation.outcomes = {{"fresh", counts.rounds - hits}, {"stale", hits}};
   observation.trials.push_back({4, {{"blocks", 2}}, counts});
@@ -45,6 +47,14 @@ Observation seen(std::uint64_t live, std::uint64_t hits) {
   return observation;
 }
 
+std::uint64_t hits_of_control(const std::string& act, bool is_replay) {
+  if (act == "control_is_quiet") return 0;
+  if (act == "control_is_rare") return 3;
+  if (act == "control_is_lucky") return is_replay ? 0 : 1;
+  if (act == "control_has_one_burst") return is_replay ? 0 : 700;
+  return 7;
+}
+
 // For the acts "control_...". A case with no release store is a control, and hits in a setting of its own.
 Observation with_controls(const std::string& act, const Case& source, const Budget& budget) {
   bool is_control = true;
@@ -53,9 +63,14 @@ Observation with_controls(const std::string& act, const Case& source, const Budg
   if (is_control && act == "control_crashes") std::abort();
   if (is_control && act == "control_is_refused") throw Unsupported("not this one");
 
-  const bool hits = is_control ? act != "control_is_quiet" : is_replay && act == "control_exposes_the_case";
-  Observation observation = seen(is_replay && !is_control && act == "control_replay_is_late" ? 0 : 900, hits ? 7 : 0);
+  std::uint64_t hits = is_replay && act == "control_exposes_the_case" ? 7 : 0;
+  if (is_control) hits = hits_of_control(act, is_replay);
+  Observation observation = seen(is_replay && !is_control && act == "control_replay_is_late" ? 0 : 900, hits);
+  Counts& counts = observation.counts;
+  if (act == "control_has_one_burst") counts.bursts = std::min<std::uint64_t>(hits, 1);
+  if (act == "control_outruns_the_case" && is_replay && !is_control) counts.rounds = counts.live = 10;
   Trial& trial = observation.trials.front();
+  trial.counts = counts;
   if (is_control) trial = {16, {{"blocks", 8}}, trial.counts};
   if (is_replay && act != "control_replay_strays")
     trial = {budget.replay[0].depth, budget.replay[0].knobs, trial.counts};
@@ -100,6 +115,10 @@ class Double : public Service {
   }
 
   DeviceInfo open(std::size_t index) override {
+    if (mode_ == "stuck_open") {
+      log("open stuck");
+      hang();
+    }
     if (mode_ == "no_open") throw std::runtime_error("the card is busy");
     if (mode_ == "slow_open") std::this_thread::sleep_for(2500ms);
     if (mode_ == "vendor") {
@@ -124,6 +143,7 @@ class Double : public Service {
 
     if (rest == "error") return {.status = Status::error, .reason = "the device was lost"};
     if (rest == "if_faulty") return seen(900, environment_variable("SIDE") == "faulty" ? 7 : 0);
+    if (rest == "only_once") return seen(900, std::filesystem::create_directory(link_ + ".once") ? 7 : 0);
     if (rest == "meet") return seen(900, meets_another() ? 7 : 0);
     if (rest == "not_live") return seen(0, 0);
     Observation observation = seen(900, hits_first ? 7 : 0);
@@ -177,6 +197,13 @@ class Double : public Service {
     if (act == "crash") {
       std::printf("assertion failed in %s/driver.c \x1b[31m\xff", environment_variable("HOME").value_or("").c_str());
       std::abort();
+    }
+    if (act == "compile_slowly") std::this_thread::sleep_for(2500ms);
+    if (act == "suspend_parent") {
+      ::kill(::getppid(), SIGSTOP);
+      std::this_thread::sleep_for(4s);
+      ::kill(::getppid(), SIGCONT);
+      std::this_thread::sleep_for(100ms);
     }
     if (act == "exit") std::_Exit(0);
     if (act == "throw") throw std::runtime_error("cuLaunchKernel: 719");

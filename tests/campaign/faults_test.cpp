@@ -138,6 +138,20 @@ TEST_F(Faults, ADeviceThatIsSlowToOpenLeavesItsCaseTime) {
   EXPECT_GT(box.report()["results"][0]["settings"]["seconds"], 0.5);
 }
 
+TEST_F(Faults, ACaseThatIsSlowToCompileLeavesTheNextOneTime) {
+  box.write_acts({"compile_slowly", "quiet"});
+  EXPECT_EQ(box.fenceline({"run", "acts.json", "--time", "2s"}).status, 0);
+  EXPECT_GT(box.report()["results"][1]["settings"]["seconds"], 0.1);
+}
+
+TEST_F(Faults, TimeSpentSuspendedIsNoHangAndComesOutOfNoBudget) {
+  box.write_acts({"suspend_parent", "quiet"});
+  const Exited exited = box.fenceline({"run", "acts.json", "--time", "3s", "--hang-limit", "3s"});
+  EXPECT_EQ(exited.status, 0) << exited.output;
+  EXPECT_THAT(column(box.report(), "status"), ElementsAre("ran", "ran"));
+  EXPECT_GT(box.report()["results"][1]["settings"]["seconds"], 1);
+}
+
 TEST_F(Faults, ALibraryLoadedDuringACaseIsHashedOnce) {
   box.write_acts({"load_library", "crash", "hit_then_load_library"});
   box.fenceline({"run", "acts.json"});

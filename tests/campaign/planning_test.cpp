@@ -140,9 +140,15 @@ TEST(TimeBudget, AHangTakesNothingFromOtherCases) {
 TEST(TimeBudget, AStartTakesAFifthAtMost) {
   for (const auto& [taken, left] : {std::pair{1, 9}, std::pair{30, 8}}) {
     TimeBudget budget(Seconds(10));
-    budget.refund_slow_start(Seconds(taken));
+    budget.add_overhead(Seconds(taken));
     EXPECT_EQ(budget.share(Seconds(taken), 1), Seconds(left));
   }
+}
+
+TEST(TimeBudget, AllOverheadsShareThatFifth) {
+  TimeBudget budget(Seconds(10));
+  for (int overheads = 0; overheads < 20; ++overheads) budget.add_overhead(Seconds(1));
+  EXPECT_EQ(budget.share(Seconds(20), 1), Seconds(8));
 }
 
 TEST(TimeBudget, ControlsTakeAThirdAtMostAndGetNoGrace) {

@@ -38,12 +38,23 @@ void Sandbox::write_acts(const std::vector<std::string>& acts, const std::string
   write("acts.json", test.dump());
 }
 
-std::unique_ptr<ChildProcess> Sandbox::start(const std::vector<std::string>& arguments) const {
+std::vector<std::string> Sandbox::in_sandbox(const std::vector<std::string>& words) const {
   std::vector<std::string> command = {"env", "--chdir", path(), "--unset", "FENCELINE_RUNNER_DIR"};
   command.insert(command.end(), variables_.begin(), variables_.end());
-  command.emplace_back(FENCELINE_PROGRAM);
+  command.insert(command.end(), words.begin(), words.end());
+  return command;
+}
+
+std::unique_ptr<ChildProcess> Sandbox::start(const std::vector<std::string>& arguments) const {
+  std::vector<std::string> command = in_sandbox({FENCELINE_PROGRAM});
   command.insert(command.end(), arguments.begin(), arguments.end());
   return std::make_unique<ChildProcess>(command);
+}
+
+Exited Sandbox::shell(const std::string& line) const {
+  const std::filesystem::path folder = std::filesystem::path(FENCELINE_PROGRAM).parent_path();
+  ChildProcess process(in_sandbox({"sh", "-c", "PATH=$0:$PATH; " + line, folder}));
+  return finish(process);
 }
 
 Exited Sandbox::fenceline(const std::vector<std::string>& arguments) const { return finish(*start(arguments)); }

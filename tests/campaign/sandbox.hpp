@@ -31,6 +31,9 @@ class Sandbox : public ScratchFolder {
   [[nodiscard]] std::unique_ptr<ChildProcess> start(const std::vector<std::string>& arguments) const;
   Exited fenceline(const std::vector<std::string>& arguments) const;
 
+  // A line for sh, in which `fenceline` is the program.
+  Exited shell(const std::string& line) const;
+
   // Fails the test unless the report fits its schema.
   [[nodiscard]] nlohmann::json report(const std::string& name = "fenceline-report.json") const;
 
@@ -38,6 +41,8 @@ class Sandbox : public ScratchFolder {
   [[nodiscard]] std::vector<std::string> logged(const std::string& runner, const std::string& word) const;
 
  private:
+  [[nodiscard]] std::vector<std::string> in_sandbox(const std::vector<std::string>& words) const;
+
   std::vector<std::string> variables_;
 };
 

@@ -104,6 +104,16 @@ TEST_F(Variants, OneThatHitsIsTheControlOfOneThatDoesNot) {
   EXPECT_EQ(box.fenceline({"run", "fenceline-report.json"}).status, 2);
 }
 
+TEST_F(Variants, OneInWhichNothingDifferedMakesNoCaseClean) {
+  box.write_acts({"only_once"}, "forbidden");
+  const Exited exited = run("a", "b:library=stock/libvendor.so");
+  const json results = box.report()["results"];
+  EXPECT_EQ(results[0]["verdict"], "violation");
+  EXPECT_EQ(results[1]["verdict"], "not_seen");
+  EXPECT_EQ(results[1]["identical_variant_hit"], "cpu:0/a");
+  EXPECT_THAT(exited.output, HasSubstr("the same case hit on a variant in which nothing differed"));
+}
+
 TEST(Traces, ComeFromAnUncountedProcessAnonymisedAndBounded) {
   Sandbox box;
   box.add_double("hip");

@@ -1,3 +1,3 @@
-fenceline_test(language_test PARALLEL SOURCES diagnostics_test.cpp import_test.cpp lowering_test.cpp reading_test.cpp
-               statistics_test.cpp suites_test.cpp LINKS fenceline_litmus fenceline_test_schema)
+fenceline_test(language_test PARALLEL SOURCES diagnostics_test.cpp import_test.cpp lowering_test.cpp reachability_test.cpp
+               reading_test.cpp statistics_test.cpp suites_test.cpp LINKS fenceline_litmus fenceline_test_schema)
 target_compile_definitions(language_test PRIVATE FENCELINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

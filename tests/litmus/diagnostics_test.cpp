@@ -114,7 +114,6 @@ TEST(Diagnostics, SizesAndValues) {
 }
 
 TEST(Diagnostics, Limits) {
-  refused_text("^" + std::string((1U << 20U) + 1, ' '), "1 MiB");
   refused_text(std::string(64, '[') + "^[", "64 levels");
   refused({.memory = "'x': {'kind': 'host', 'bytes': ^'2GiB'},"}, "1 GiB");
   refused_text(R"({"schema": "fenceline.test/1", "name": "t", "agents": {)" + times(16, "\"a{}\": 0,") + "^\"z\": 0}}",

@@ -66,7 +66,9 @@ test("opens on the findings, and a finding opens by keyboard into its evidence",
 });
 
 test("filters the matrix, where arrows move and a forbidden case has no missing edge", async () => {
-  const clean = sample().report.results.filter((/** @type {{verdict: string}} */ each) => each.verdict === "clean");
+  // As this build reads them, which may be by a stricter rule than the one that wrote them.
+  const { results } = JSON.parse(readFileSync(render([publication], join(folder, "read.json")), "utf8"));
+  const clean = results.filter((/** @type {{verdict: string}} */ each) => each.verdict === "clean");
   const page = await open([publication]);
   await page.click(".chip.clean");
   assert.equal(await page.locator(".cell").count(), clean.length);
@@ -101,6 +103,19 @@ test("plots stale rates and costs against size, and follows dark mode", async ()
   assert.ok((await red()) > 200);
   await page.emulateMedia({ colorScheme: "dark" });
   assert.ok((await red()) < 50);
+});
+
+test("names the card beside each finding and plot, and says if it is HIP on NVIDIA", async () => {
+  const page = await open([join(root, "reports/published/nvidia-h200-hip-publication.json")]);
+  const card = /hip:0[^]*NVIDIA H\d+.*, HIP on NVIDIA/;
+  assert.match(await page.innerText(".hit"), card);
+  await page.click(".hit");
+  assert.match(await page.innerText("dialog[open] .title"), card);
+  await page.keyboard.press("Escape");
+  for (const view of ["Matrix", "Plots"]) {
+    await page.click(`#tabs >> text=${view}`);
+    assert.match(await page.innerText("main .card"), card);
+  }
 });
 
 test("shows markup as text", async () => {

@@ -23,11 +23,12 @@ std::string summary_of(const std::vector<Result>& results) { return summarise(sa
 TEST(LifecycleSummary, SaysWhatEachCaseCameTo) {
   const std::string text = summary_of(sample::lifecycle_results());
   for (const char* part :
-       {"forbids this\n  cuda:0  leaks\n    leak: heap +4,096 B a cycle (+4,000 B to +4,192 B), traced to buffer; "
+       {"forbids this\n  cuda:0 [Card]  leaks\n    leak: heap +4,096 B a cycle (+4,000 B to +4,192 B), traced to "
+        "buffer; "
         "the last 128 of 250 cycles\n    forbidden: so it says\n    rerun: fenceline run leaks",
         "\n    hang: in cuCtxDestroy, at the stage teardown: nothing happened for 10 s; 1 of 1 process\n",
-        "Allowed faults: the test provokes this, and the API's contract allows it\n  cuda:0  keeps\n",
-        "  cuda:0  level\n    planted: never destroy buffer; it was seen: buffer: heap_bytes +512 a cycle\n",
+        "Allowed faults: the test provokes this, and the API's contract allows it\n  cuda:0 [Card]  keeps\n",
+        "  cuda:0 [Card]  level\n    planted: never destroy buffer; it was seen: buffer: heap_bytes +512 a cycle\n",
         "level   flat       heap under 8 B, device memory under 16 KiB a cycle; the last 128 of 250 cycles;\n"
         "                       not measured: resident memory, threads\n",
         "caches  cache      heap +3,072 KiB in warm-up, then heap under 8 B",

@@ -78,8 +78,12 @@ TEST(ReportReader, LosesNothingOfThePublishedReports) {
   for (const auto& file : std::filesystem::directory_iterator(PUBLISHED_REPORTS)) {
     const auto stored = nlohmann::json::parse(read_file(file.path()).value());
     const auto again = nlohmann::json::parse(report_json(load_report(file.path())));
-    // Keys that came later are written with their defaults.
-    for (const auto& edit : nlohmann::json::diff(stored, again)) ASSERT_EQ(edit["op"], "add") << file.path() << edit;
+    // Keys that came later are written with their defaults, and a stored `clean` is judged again.
+    for (const auto& edit : nlohmann::json::diff(stored, again)) {
+      if (edit["op"] == "add") continue;
+      ASSERT_EQ(stored.at(nlohmann::json::json_pointer(edit["path"])), "clean") << file.path() << edit;
+      ASSERT_EQ(edit["value"], "not_seen");
+    }
   }
 }
 

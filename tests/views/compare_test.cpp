@@ -76,10 +76,11 @@ TEST_F(Comparing, FailsOnARiseWhateverTheContractAndNotOnAFall) {
   const std::vector after = {result("up", 9000), result("level", 12'000), result("few", 4), result("none", 0)};
   const Exited worse = compare(before, after);
   EXPECT_EQ(worse.status, 1);
-  EXPECT_THAT(worse.output, AllOf(HasSubstr("higher\n  cuda:0  t[x=up]"), HasSubstr("2 same, 1 changed, 1 undecided")));
+  EXPECT_THAT(worse.output,
+              AllOf(HasSubstr("higher\n  cuda:0 [Card]  t[x=up]"), HasSubstr("2 same, 1 changed, 1 undecided")));
   const Exited better = compare(after, before);
   EXPECT_EQ(better.status, 0);
-  EXPECT_THAT(better.output, HasSubstr("lower\n  cuda:0  t[x=up]"));
+  EXPECT_THAT(better.output, HasSubstr("lower\n  cuda:0 [Card]  t[x=up]"));
 }
 
 TEST_F(Comparing, AsksForMoreEvidenceAmongMoreComparisons) {
@@ -113,8 +114,8 @@ TEST_F(Comparing, MatchesByHashAndGivesNoAllClearForWhatWasNotTested) {
   const std::vector before = {result("1", 0), result("2", 0)};
   const Exited exited = compare(before, {renamed, edited});
   EXPECT_EQ(exited.status, 0);
-  EXPECT_THAT(exited.output, AllOf(HasSubstr("only before\n  cuda:0  t[x=2]"),
-                                   HasSubstr("only after\n  cuda:0  t[x=2]"), HasSubstr("1 same")));
+  EXPECT_THAT(exited.output, AllOf(HasSubstr("only before\n  cuda:0 [Card]  t[x=2]"),
+                                   HasSubstr("only after\n  cuda:0 [Card]  t[x=2]"), HasSubstr("1 same")));
   EXPECT_EQ(compare(before, {renamed, edited}, true).status, 3);
   EXPECT_EQ(compare(before, {edited}).status, 3);
   EXPECT_EQ(compare(before, {renamed, result("2", 0, Contract::allowed, 0)}).status, 3);
@@ -122,10 +123,45 @@ TEST_F(Comparing, MatchesByHashAndGivesNoAllClearForWhatWasNotTested) {
   EXPECT_EQ(compare(before, {renamed, result("2", 0)}).status, 3);
 }
 
+TEST_F(Comparing, GivesNoAllClearIfFewOfTheCasesMatch) {
+  std::vector<Result> all;
+  all.reserve(20);
+  for (int index = 0; index < 20; ++index) all.push_back(result(std::to_string(index), 0));
+  const auto first = [&](int count) { return std::vector(all.begin(), all.begin() + count); };
+  EXPECT_THAT(compare(all, first(1)).output, HasSubstr("too little was compared: 1 of 20 cases"));
+  EXPECT_EQ(compare(all, first(1)).status, 3);
+  EXPECT_EQ(compare(first(1), all).status, 3);
+  EXPECT_EQ(compare(all, first(15)).status, 3);
+  EXPECT_EQ(compare(all, first(19)).status, 0);
+  EXPECT_EQ(compare(first(15), all).status, 0);
+}
+
+TEST_F(Comparing, GivesNoAllClearOnAFewRounds) {
+  const auto with_rounds = [](std::uint64_t rounds) { return std::vector{result("1", 0, Contract::allowed, rounds)}; };
+  EXPECT_EQ(compare(with_rounds(100'000), with_rounds(1)).status, 3);
+  EXPECT_EQ(compare(with_rounds(1), with_rounds(100'000)).status, 3);
+  EXPECT_EQ(compare(with_rounds(1), with_rounds(1)).status, 3);
+  EXPECT_EQ(compare(with_rounds(100'000), with_rounds(100)).status, 3);
+  EXPECT_EQ(compare(with_rounds(100'000), with_rounds(10'000)).status, 0);
+}
+
+TEST_F(Comparing, FailsOnALargeRiseInAFewBatches) {
+  const auto deep = [](std::uint64_t hits) {
+    Result made = result("1", hits, Contract::allowed, 3670);
+    made.observation.by_depth = {{256, made.observation.counts}};
+    for (Trial& trial : made.observation.trials) trial.depth = 256;
+    return made;
+  };
+  EXPECT_EQ(compare({deep(0)}, {deep(3560)}).status, 1);
+  EXPECT_EQ(compare({deep(0)}, {deep(256)}).status, 0) << "one batch";
+  EXPECT_EQ(compare({deep(1500)}, {deep(3560)}).status, 0) << "within the margin";
+}
+
 TEST_F(Comparing, ListsACaseThatWasNotTestedBefore) {
   const Exited exited =
       compare({result("1", 0), result("2", 0, Contract::allowed, 0)}, {result("1", 0), result("2", 9000)});
-  EXPECT_THAT(exited.output, HasSubstr("Not tested before\n  cuda:0  t[x=2]\n    now 9% (9,000 of 100,000); allowed"));
+  EXPECT_THAT(exited.output,
+              HasSubstr("Not tested before\n  cuda:0 [Card]  t[x=2]\n    now 9% (9,000 of 100,000); allowed"));
 }
 
 class Fleets : public Desk {

@@ -1,6 +1,8 @@
 #include <cstdlib>
+#include <sstream>
 
 #include "platform/files.hpp"
+#include "tests/reports/lifecycle_sample.hpp"
 #include "tests/views/desk.hpp"
 
 namespace fenceline {
@@ -100,6 +102,7 @@ TEST_F(Formats, TheTerminalPutsEachResultUnderItsTarget) {
                                    file(sample::report("b", {result("1", 0), result("2", 0)}))});
   EXPECT_EQ(exited.status, 0);
   EXPECT_THAT(exited.output, HasSubstr("t        cuda:0   cuda:0#2\n"
+                                       "         Card     Card\n"
                                        "  [x=1]  weak 4%  not_seen 0/100,000\n"
                                        "  [x=2]  -        not_seen 0/100,000\n"));
   EXPECT_THAT(exited.output, HasSubstr("rerun: fenceline run ./t.json --filter 't[x=1]' --on cuda:0 --seed 7"));
@@ -113,7 +116,8 @@ TEST_F(Formats, TheCheapestGuaranteedCaseIsNotRecommendedBlindlyIfItWasSeenToFai
     return fenceline({"report", file(timed), file(sample::report("b", {result("1", hits, Contract::forbidden)}))})
         .output;
   };
-  EXPECT_THAT(merged_with(5), HasSubstr("cheapest guaranteed on cuda:0, but it is a violation on cuda:0#2"));
+  EXPECT_THAT(merged_with(5),
+              HasSubstr("cheapest guaranteed on cuda:0 [Card], but it is a violation on cuda:0#2 [Card]"));
   EXPECT_THAT(merged_with(0), Not(HasSubstr("but it is a violation")));
 }
 
@@ -121,6 +125,43 @@ TEST_F(Formats, AnUnknownExtensionGetsTerminalTextAndANote) {
   const std::string report = file(sample::report("a", {result("1", 0)}));
   EXPECT_THAT(fenceline({"report", report, "-o", "page.htm"}).errors, HasSubstr("page.htm gets terminal text"));
   EXPECT_THAT(fenceline({"report", report, "-o", "page.txt"}).errors, Not(HasSubstr("terminal text")));
+}
+
+TEST_F(Formats, EachLineThatNamesATargetNamesItsCardAndSaysIfThatIsHipOnNvidia) {
+  Report report = sample::report("r", {result("1", 4, Contract::forbidden), result("2", 0), result("3", 0)});
+  report.results[2].observation = {.status = Status::crashed, .reason = "SIGSEGV"};
+  report.costs = {sample::cost("1", 1500)};
+  report.targets[0].id = report.costs[0].target = "hip:0";
+  report.targets[0].api = Api::hip;
+  report.targets[0].info.device.platform = "nvidia";
+  for (Result& each : report.results) each.target = "hip:0";
+  for (const char* format : {"terminal", "markdown", "csv"}) {
+    std::istringstream lines(view(report, format));
+    int named = 0;
+    for (std::string line, next; std::getline(lines, line);) {
+      if (line.find("hip:0") == std::string::npos || line.find("--on hip:0") != std::string::npos) continue;
+      // The heading of the terminal's table has two lines.
+      if (line.starts_with("t ") && std::getline(lines, next)) line += next;
+      EXPECT_THAT(line, AllOf(HasSubstr("Card"), HasSubstr("HIP on NVIDIA"))) << format;
+      ++named;
+    }
+    EXPECT_GE(named, 4) << format;
+  }
+  EXPECT_THAT(xpath(view(report, "junit"), "string(//failure/@message)"), HasSubstr("hip:0 [Card, HIP on NVIDIA]"));
+}
+
+TEST_F(Formats, ARerunGetsTheTimeThatTheCaseHad) {
+  Result leak = sample::cycle("leaks", "leak");
+  leak.settings.seconds = 9;
+  EXPECT_THAT(view(sample::report("r", {leak}), "markdown"), HasSubstr("--seed 7 --time 9s"));
+  leak.settings.seconds = default_lifecycle_seconds;
+  EXPECT_THAT(view(sample::report("r", {leak}), "markdown"), AllOf(HasSubstr("--seed 7"), Not(HasSubstr("--time"))));
+
+  add_double("cuda");
+  write_acts({"hit"});
+  EXPECT_THAT(fenceline({"run", "acts.json", "--time", "90s", "--seed", "7", "--strict"}).output,
+              HasSubstr("--seed 7 --time 90s --strict"));
+  EXPECT_THAT(fenceline({"report", "fenceline-report.json"}).output, HasSubstr("--seed 7 --time 90s"));
 }
 
 TEST_F(Formats, AVariantsRerunIsRefusedUntilItsChangesAreFilledIn) {
@@ -134,7 +175,7 @@ TEST_F(Formats, AVariantsRerunIsRefusedUntilItsChangesAreFilledIn) {
     return fenceline({"run", "./acts.json", "--filter", "acts[act=hit]", "--on", "cuda:0", "--variant", variant});
   };
   EXPECT_EQ(rerun("fixed:CHANGES").status, 2);
-  EXPECT_THAT(rerun("fixed:env=A=b").output, HasSubstr("cuda:0/fixed  acts[act=hit]"));
+  EXPECT_THAT(rerun("fixed:env=A=b").output, HasSubstr("cuda:0/fixed [Double 0]  acts[act=hit]"));
   EXPECT_EQ(rerun("fixed:").status, 0);
 }
 

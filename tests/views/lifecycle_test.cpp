@@ -102,7 +102,7 @@ TEST_F(LifecycleViews, CallOneNewFaultARegressionAndItsEndAnImprovement) {
   const Result exits = process("t", "exit", "clean");
   const Result hangs = process("t", "exit", "hang");
   expect_comparison(exits, hangs, 1,
-                    "are new\n  cuda:0  t\n    was exited: no hang or crash in 1 process\n    now hang: in");
+                    "are new\n  cuda:0 [Card]  t\n    was exited: no hang or crash in 1 process\n    now hang: in");
   expect_comparison(hangs, exits, 0, "faults that are gone");
   expect_comparison(hangs, hangs, 0, "1 same");
   expect_comparison(cycle("t", "cache"), cycle("t", "leak"), 1, "\n1 regression.");
@@ -131,7 +131,7 @@ TEST_F(LifecycleViews, DoNotCallALeakGoneOrNewWithoutProof) {
   const Result leak = cycle("t", "leak", Contract::allowed);
   expect_comparison(leak, cycle("t", "unsettled", Contract::allowed), 0, "1 changed otherwise");
   expect_comparison(leak, cycle("t", "growing", Contract::allowed), 3,
-                    "Not tested this time\n  cuda:0  t\n    growing: heap");
+                    "Not tested this time\n  cuda:0 [Card]  t\n    growing: heap");
   expect_comparison(cycle("t", "growing", Contract::allowed), leak, 3, "1 changed otherwise");
   Result blind = cycle("t", "flat", Contract::allowed);
   blind.observation.lifecycle->growth[0].gauge = "resident_bytes";
