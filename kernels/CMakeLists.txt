@@ -1,5 +1,6 @@
 fenceline_library(kernels
   SOURCES
+    access_keeper.cpp
     chores.cpp
     compile_cache.cpp
     cuda_dialect.cpp

@@ -19,7 +19,7 @@ class KernelWriter {
   std::string write(bool uses_control) {
     const std::span<const Action> actions = kernel_.actions;
     if (uses_control) out_.line("const u32 epoch = {};", dialect_.element({"control"}, std::to_string(control::epoch)));
-    steps_.declare_locals(actions);
+    steps_.declare_locals(actions, kernel_.agent);
     std::size_t unreported = 0;
     for (std::size_t index = 0; index < actions.size(); ++index) {
       if (actions[index].op == Op::join) {

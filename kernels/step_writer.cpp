@@ -27,6 +27,14 @@ std::set<std::size_t> registers_loaded(std::span<const Action> actions) {
   return registers;
 }
 
+std::set<std::size_t> registers_named(const Condition& exists, std::size_t agent) {
+  std::set<std::size_t> registers;
+  for (const Observable& observable : exists.observables) {
+    if (observable.kind == Observable::Kind::reg && observable.agent == agent) registers.insert(observable.index);
+  }
+  return registers;
+}
+
 std::string is_met(Compare compare, const std::string& wanted) {
   switch (compare) {
     case Compare::eq:
@@ -58,7 +66,10 @@ bool qualifies_accesses(std::span<const Action> actions) {
   });
 }
 
-void StepWriter::declare_locals(std::span<const Action> actions) {
+void StepWriter::declare_locals(std::span<const Action> actions, std::size_t agent) {
+  // No block has 2^16 threads, and no set as many blocks.
+  keeper_ = AccessKeeper(actions, of_instance_ ? registers_named(plan_.exists, agent) : registers_loaded(actions));
+  keeper_.declare(out_, of_instance_ ? "a.set_blocks >> 16" : "a.threads >> 16");
   const auto has = [&](Op op) { return std::ranges::count(actions, op, &Action::op) > 0; };
   if (!of_instance_) {
     out_.add("u32 worker = block * a.threads + thread, workers = a.blocks * a.threads;");
@@ -132,27 +143,31 @@ void StepWriter::store_results(std::span<const Action> actions, const Actor& act
     out_.line("if (wait{0} > {1}) {1} = wait{0};", action.entry, entry_word(action.entry, entry::fate));
     out_.line("if (wait{} == {}u) {} = 1u;", action.entry, entry::expired, entry_word(action.entry, entry::gave_up));
   }
+  keeper_.use_values(out_, actions, entry_word(0, 0));
+}
+
+void StepWriter::use_other_values(std::span<const Action> actions) {
+  keeper_.use_values(out_, actions, dialect_.element({"results"}, "0"));
 }
 
 void StepWriter::write_payload(const Action& action) {
   const Pointer to = pointer_to(plan_, action.location);
   if (!plan_.memory[action.location].is_payload) {
-    out_.line("{} = {};", dialect_.element(to, "0"), cell_value(action, action.value));
+    out_.line("{} = {};", dialect_.element(to, index_in(action.location, action)), cell_value(action, action.value));
     return;
   }
   for (const Segment& segment : action.content) {
     open_word_loop(segment.first_word, segment.words);
-    out_.line("{} = {};", dialect_.element(to, word_index(action)), word_value(segment.content));
+    out_.line("{} = {};", dialect_.element(to, index_in(action.location, action)), word_value(segment.content));
     out_.close();
   }
 }
 
 void StepWriter::copy(const Action& action) {
   const bool is_payload = plan_.memory[action.location].is_payload;
-  const std::string index = is_payload ? "w" : "0";
   if (is_payload) open_word_loop(action.offset / 4, action.bytes / 4);
-  out_.line("{} = {};", dialect_.element(pointer_to(plan_, action.location), index),
-            dialect_.element(pointer_to(plan_, action.source), index));
+  out_.line("{} = {};", dialect_.element(pointer_to(plan_, action.location), index_in(action.location, action)),
+            dialect_.element(pointer_to(plan_, action.source), index_in(action.source, action)));
   if (is_payload) out_.close();
 }
 
@@ -162,12 +177,10 @@ void StepWriter::check(const Action& action) {
   out_.open("");
   out_.add("u32 wrong_word = ~0u, wrong_value = 0;");
   for (const Segment& segment : std::views::reverse(action.content)) {
-    const std::uint32_t last = segment.first_word + segment.words - 1;
-    out_.open(fmt::format("for (u32 w = {0}u - ({0}u + workers - worker) % workers; w - {1}u < {2}u; w -= workers)",
-                          last, segment.first_word, segment.words));
+    open_word_loop(segment.first_word, segment.words, Direction::down);
     out_.line("const u32 seen = {};", action.cuda_non_coherent_load
-                                          ? dialect_.read_only_element(payload, word_index(action))
-                                          : dialect_.element(payload, word_index(action)));
+                                          ? dialect_.read_only_element(payload, index_in(action.location, action))
+                                          : dialect_.element(payload, index_in(action.location, action)));
     out_.line("if (seen != {} && wrong_word == ~0u) wrong_word = w, wrong_value = seen;", word_value(segment.content));
     out_.close();
   }
@@ -190,11 +203,13 @@ void StepWriter::check(const Action& action) {
 void StepWriter::read_cell(const Action& action) {
   const Access cell = access(action);
   out_.open("");
+  keeper_.before_read(out_, action);
   out_.line("{} seen;", type_of(cell));
   out_.add(action.op == Op::load ? dialect_.load(cell, "seen")
                                  : dialect_.rmw(cell, action.rmw, cell_value(action, action.value),
                                                 cell_value(action, action.expected), "seen"));
   if (action.into != no_index) out_.line("r{} = seen;", action.into);
+  keeper_.after_read(out_, action);
   out_.close();
 }
 
@@ -251,14 +266,25 @@ void StepWriter::join(const Action& action) {
 }
 
 // Word w always goes to worker w % workers, so two steps on one word are in program order whatever their offsets.
-void StepWriter::open_word_loop(std::uint64_t first_word, std::uint64_t words) {
-  const std::string start =
-      first_word == 0 ? "worker" : fmt::format("{0}u + (worker + workers - {0}u % workers) % workers", first_word);
-  out_.open(fmt::format("for (u32 w = {}; w < {}u; w += workers)", start, first_word + words));
+void StepWriter::open_word_loop(std::uint64_t first_word, std::uint64_t words, Direction direction) {
+  if (words == 1) {
+    // A compiler would move the access out of a loop, and forget its line in the source.
+    out_.open(fmt::format("if (worker == {}u % workers)", first_word));
+    out_.line("const u32 w = {}u;", first_word);
+  } else if (direction == Direction::down) {
+    out_.open(fmt::format("for (u32 w = {0}u - ({0}u + workers - worker) % workers; w - {1}u < {2}u; w -= workers)",
+                          first_word + words - 1, first_word, words));
+  } else {
+    const std::string start =
+        first_word == 0 ? "worker" : fmt::format("{0}u + (worker + workers - {0}u % workers) % workers", first_word);
+    out_.open(fmt::format("for (u32 w = {}; w < {}u; w += workers)", start, first_word + words));
+  }
 }
 
-std::string StepWriter::word_index(const Action& action) const {
-  return of_instance_ ? fmt::format("at{} + w", action.location) : "w";
+std::string StepWriter::index_in(std::size_t location, const Action& action) const {
+  const bool is_payload = plan_.memory[location].is_payload;
+  if (!of_instance_) return keeper_.index(action, location, is_payload ? "w" : "0");
+  return keeper_.index(action, location, fmt::format("at{}{}", location, is_payload ? " + w" : ""));
 }
 
 std::string StepWriter::word_value(Content content) const {
@@ -270,6 +296,7 @@ std::string StepWriter::word_value(Content content) const {
 
 std::string StepWriter::cell_value(const Action& action, Value value) const {
   const Access cell = access(action);
+  if (AccessKeeper::adds_nothing(action)) return fmt::format("{}(zero)", type_of(cell));
   if (value.kind == Value::Kind::round) return fmt::format("{}(epoch)", type_of(cell));
   if (value.kind == Value::Kind::reg) return fmt::format("{}(r{})", type_of(cell), value.number);
   return cell.pointer.wide ? dialect_.wide_literal(value.number) : fmt::format("{}u", value.number);
@@ -277,7 +304,7 @@ std::string StepWriter::cell_value(const Action& action, Value value) const {
 
 Access StepWriter::access(const Action& action) const {
   return {.pointer = action.location == no_index ? Pointer{} : pointer_to(plan_, action.location),
-          .index = of_instance_ ? fmt::format("at{}", action.location) : "0",
+          .index = action.location == no_index ? "0" : index_in(action.location, action),
           .order = action.order,
           .scope = action.scope,
           .available = action.vulkan_available,

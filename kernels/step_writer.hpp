@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "kernels/access_keeper.hpp"
 #include "kernels/dialect.hpp"
 #include "kernels/source_writer.hpp"
 #include "litmus/plan.hpp"
@@ -27,13 +28,15 @@ class StepWriter {
       : plan_(plan), dialect_(dialect), out_(out), of_instance_(of == Of::instance) {}
 
   // The variables that the steps share; `worker` of `workers` is this thread among those still running.
-  void declare_locals(std::span<const Action> actions);
+  void declare_locals(std::span<const Action> actions, std::size_t agent);
   // `alone`: only one thread gets here.
   void write(const Action& action, bool alone);
 
   // Whether these steps leave registers or the fate of a wait, which store_results() moves to the round's entries.
   static bool has_results(std::span<const Action> actions);
   void store_results(std::span<const Action> actions, const Actor& actor);
+  // After an instance's steps: uses the values that no result holds, so that their loads stay.
+  void use_other_values(std::span<const Action> actions);
 
  private:
   void write_payload(const Action& action);
@@ -44,8 +47,10 @@ class StepWriter {
   void delay(const Action& action, bool alone);
   void join(const Action& action);
 
-  void open_word_loop(std::uint64_t first_word, std::uint64_t words);
-  [[nodiscard]] std::string word_index(const Action& action) const;
+  enum class Direction { up, down };
+  void open_word_loop(std::uint64_t first_word, std::uint64_t words, Direction direction = Direction::up);
+  // Of the cell, or of the payload's word `w`.
+  [[nodiscard]] std::string index_in(std::size_t location, const Action& action) const;
   [[nodiscard]] std::string word_value(Content content) const;
   [[nodiscard]] std::string cell_value(const Action& action, Value value) const;
   [[nodiscard]] Access access(const Action& action) const;
@@ -56,6 +61,7 @@ class StepWriter {
   const Dialect& dialect_;
   SourceWriter& out_;
   bool of_instance_;
+  AccessKeeper keeper_;
 };
 
 }  // namespace fenceline

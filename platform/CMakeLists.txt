@@ -14,4 +14,5 @@ fenceline_library(platform
     signals.cpp
     terminal.cpp
     threads.cpp
+    tool.cpp
   LINKS Threads::Threads ${CMAKE_DL_LIBS})

@@ -20,6 +20,8 @@ fenceline_library(
   SOURCES "${CMAKE_CURRENT_BINARY_DIR}/texts.cpp"
           agent_writer.cpp
           api_writer.cpp
+          cuda_calls.cpp
+          hip_calls.cpp
           hsa_writer.cpp
           reproducer.cpp
           rounds.cpp

@@ -101,24 +101,27 @@ std::string AgentWriter::launch(const Action& action, std::size_t queue) const {
     blocks = fmt::format("std::min(({}u - 1) / {} + 1, 65535u)", interface.grid_words, threads);
   }
   return fmt::format(
-      "{{\n  const u32 blocks = {};\n  {}\n}}", blocks,
+      "{{ const u32 blocks = {};\n  {} }}", blocks,
       api_.launch(action, queue, kernel.name,
                   fmt::format("blocks, {0}, {{{{{1}}}, {{slot, blocks, {0}}}}}", threads, fmt::join(pointers, ", "))));
 }
 
-std::string AgentWriter::submission(const Submission& steps) const {
-  const auto call = [&](const Submission& part) {
-    return fmt::format("queue_{}(slot{});", part.agent,
-                       is_split(part.agent) ? fmt::format(", {}, {}", part.first, part.first + part.count) : "");
-  };
-  const std::size_t graph = plan_.phases.front().actors[steps.agent].graph;
-  if (graph == no_index) {
-    const std::string flush = api_.flush(steps.agent);
-    return call(steps) + (flush.empty() ? "" : " " + flush);
-  }
+std::string AgentWriter::queue_call(const Submission& steps) const {
+  return fmt::format("queue_{}(slot{});", steps.agent,
+                     is_split(steps.agent) ? fmt::format(", {}, {}", steps.first, steps.first + steps.count) : "");
+}
+
+std::string AgentWriter::graph_steps(std::size_t graph) const {
   std::string round;
-  for (const Submission& part : plan_.graphs[graph].order) round += call(part) + " ";
-  return api_.launch_graph(graph, fmt::format("for (u32 slot = 0; slot < depth; ++slot) {{ {}}}", round));
+  for (const Submission& part : plan_.graphs[graph].order) round += queue_call(part) + " ";
+  return fmt::format("for (u32 slot = 0; slot < depth; ++slot) {{ {}}}", round);
+}
+
+std::string AgentWriter::submission(const Submission& steps) const {
+  const std::size_t graph = plan_.phases.front().actors[steps.agent].graph;
+  if (graph != no_index) return api_.launch_graph(graph, graph_steps(graph));
+  const std::string flush = api_.flush(steps.agent);
+  return queue_call(steps) + (flush.empty() ? "" : " " + flush);
 }
 
 std::string AgentWriter::cpu_function(const std::string& name, std::span<const Action> actions,

@@ -26,8 +26,11 @@ class AgentWriter {
 
   // Statements that hand one round's steps, or a graph's whole batch, to the device.
   [[nodiscard]] std::string submission(const Submission& steps) const;
+  // The statement that takes a graph's steps for a whole batch.
+  [[nodiscard]] std::string graph_steps(std::size_t graph) const;
 
  private:
+  [[nodiscard]] std::string queue_call(const Submission& steps) const;
   [[nodiscard]] std::string queue_function(std::size_t agent) const;
   [[nodiscard]] std::string launch(const Action& action, std::size_t queue) const;
   [[nodiscard]] std::string cpu_function(const std::string& name, std::span<const Action> actions,

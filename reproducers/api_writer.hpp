@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -26,8 +27,11 @@ class ApiWriter {
   [[nodiscard]] virtual std::string head() const = 0;
   [[nodiscard]] virtual std::string foot() const { return {}; }
   // Defines Memory (with `host`, `device` and `stride`), transfer(memory, image, to_device), launch(...) and drain().
-  [[nodiscard]] virtual std::string helpers() const = 0;
+  // `body` is the text that will use them.
+  [[nodiscard]] virtual std::string helpers(const std::string& body) const = 0;
   [[nodiscard]] virtual std::string set_up() const = 0;
+  // What a host agent's thread does first.
+  [[nodiscard]] virtual std::string attach_thread() const { return {}; }
   // Of a Memory whose `stride` is set.
   [[nodiscard]] virtual std::string allocate(const std::string& memory, MemoryKind kind) const = 0;
   [[nodiscard]] virtual std::string before_batch() const { return {}; }
@@ -40,7 +44,10 @@ class ApiWriter {
                                             const std::string& callback) const = 0;
   // After the steps that go to an eager queue together.
   [[nodiscard]] virtual std::string flush(std::size_t queue) const = 0;
-  // `steps` enqueue a whole batch.
+  // `steps` enqueue a whole batch. An API with graphs of its own takes them once, before the first batch.
+  [[nodiscard]] virtual std::string build_graph(std::size_t /*graph*/, const std::string& /*steps*/) const {
+    return {};
+  }
   [[nodiscard]] virtual std::string launch_graph(std::size_t graph, const std::string& steps) const = 0;
 
   // A host's sync, copy, flush or invalidate, or its store to a counted cell.
@@ -53,6 +60,11 @@ class ApiWriter {
   [[nodiscard]] const std::vector<KernelSource>& kernels() const { return kernels_; }
   [[nodiscard]] const std::vector<Actor>& actors() const { return plan_.phases.front().actors; }
   [[nodiscard]] bool uses(Op op) const;
+  // Also among the members of a batch.
+  [[nodiscard]] bool has(const std::function<bool(const Actor&, const Action&)>& is_wanted) const;
+
+  // The head of a C++ file that is compiled twice: to kernels where `device_macro` is defined, and else for the host.
+  [[nodiscard]] std::string two_passes(std::string_view device_macro, std::string_view headers) const;
 
   [[nodiscard]] std::string name_of_location(std::size_t location) const;
   // Expressions.
@@ -73,8 +85,8 @@ inline constexpr std::size_t most_pointers = 24;
 
 [[noreturn]] void cannot_say(const Action& action, std::string_view what);
 
-// Several kernels in one C++ file, with fewer lines than the runner's own have.
-std::string cpp_kernels(const std::vector<KernelSource>& kernels);
+// Compiles the file's kernels to repro.co with the runners' options, and the rest with `host_options`.
+std::string amd_build_line(const std::string& architecture, std::string_view file, std::string_view host_options);
 
 std::unique_ptr<ApiWriter> make_stream_writer(const Plan& plan);  // CUDA and HIP
 std::unique_ptr<ApiWriter> make_hsa_writer(const Plan& plan);

@@ -24,23 +24,15 @@ class HsaWriter final : public ApiWriter {
   [[nodiscard]] std::string extension() const override { return "cpp"; }
 
   [[nodiscard]] std::string build_line(const std::string& architecture) const override {
-    return fmt::format(
-        "${{CLANG:-/opt/rocm/llvm/bin/clang}} -x hip -O2 --offload-arch={} --offload-device-only "
-        "--no-gpu-bundle-output "
-        "-nogpuinc -nogpulib repro.cpp -o repro.co && "
-        "c++ -O2 -std=c++17 -pthread -I/opt/rocm/include repro.cpp -L/opt/rocm/lib -lhsa-runtime64 -o repro",
-        architecture.empty() ? "native" : architecture);
+    return amd_build_line(architecture, "repro.cpp", "repro.cpp -lhsa-runtime64");
   }
 
   [[nodiscard]] std::string head() const override {
-    return fmt::format(
-        "typedef unsigned int u32;\ntypedef unsigned long long u64;\n\n#ifdef __HIP__\n{}#else\n"
-        "#include <hsa/hsa.h>\n#include <hsa/hsa_ext_amd.h>\n",
-        cpp_kernels(kernels()));
+    return two_passes("__HIP__", "#include <hsa/hsa.h>\n#include <hsa/hsa_ext_amd.h>\n");
   }
   [[nodiscard]] std::string foot() const override { return "#endif\n"; }
 
-  [[nodiscard]] std::string helpers() const override {
+  [[nodiscard]] std::string helpers(const std::string& /*body*/) const override {
     return fmt::format("constexpr u32 agents = {}, counters = {}, writes_a_round = {};\n{}", actors().size(),
                        counters(), most_counted_writes(), reproducer_text("hsa"));
   }
@@ -50,7 +42,8 @@ class HsaWriter final : public ApiWriter {
     for (std::size_t agent = 0; agent < actors().size(); ++agent) {
       if (actors()[agent].on == AgentKind::queue || (plan().has_threads && agent == 0)) {
         text += fmt::format(
-            "\nCHECK(hsa_queue_create(gpu, 16384, HSA_QUEUE_TYPE_MULTI, nullptr, nullptr, ~0u, ~0u, &queues[{}]));",
+            "\nCHECK(hsa_queue_create(gpu, std::min(most_packets, 16384u), HSA_QUEUE_TYPE_MULTI, nullptr, nullptr, "
+            "~0u, ~0u, &queues[{}]));",
             agent);
       }
     }
@@ -69,30 +62,19 @@ class HsaWriter final : public ApiWriter {
 
   [[nodiscard]] std::string launch(const Action& action, std::size_t queue, const std::string& kernel,
                                    const std::string& arguments) const override {
-    return fmt::format("launch(queues[{}], {}, \"{}.kd\", {});", queue, header_of(action), kernel, arguments);
+    return fmt::format("launch(queues[{}], {}, \"{}.kd\", {});", queue, header_of(action), kernel, arguments) +
+           ring_if_eager(queue);
   }
 
   [[nodiscard]] std::string enqueue(const Action& action, std::size_t queue,
-                                    const std::string& callback) const override {
-    if (action.op == Op::callback || action.op == Op::copy) cannot_say(action, "HSA's callbacks and DMA copies");
-    if (action.op == Op::batch) {
-      std::string text;
-      for (const Action& member : action.actions) {
-        text += fmt::format("{}for (u32 again = 0; again < {}; ++again) {}", text.empty() ? "" : "\n", member.repeat,
-                            enqueue(member, queue, callback));
-      }
-      return text;
-    }
-    const bool waits = action.op == Op::wait || (action.op == Op::wait_value && action.signal_count > 0);
-    const bool signals = action.op == Op::record || action.op == Op::write_value;
-    return fmt::format("barrier_and(queues[{}], {}, {}, {});", queue, header_of(action), waits ? signal(action) : "{}",
-                       signals ? signal(action) : "{}");
+                                    const std::string& /*callback*/) const override {
+    return barrier_packets(action, queue) + ring_if_eager(queue);
   }
 
-  [[nodiscard]] std::string flush(std::size_t queue) const override { return fmt::format("ring(queues[{}]);", queue); }
+  [[nodiscard]] std::string flush(std::size_t /*queue*/) const override { return {}; }
 
   [[nodiscard]] std::string launch_graph(std::size_t graph, const std::string& steps) const override {
-    return steps + "\n" + flush(plan().graphs[graph].order.front().agent);
+    return steps + "\n" + ring(plan().graphs[graph].order.front().agent);
   }
 
   [[nodiscard]] std::string call(const Action& action) const override {
@@ -111,6 +93,29 @@ class HsaWriter final : public ApiWriter {
   }
 
  private:
+  static std::string ring(std::size_t queue) { return fmt::format("ring(queues[{}]);", queue); }
+
+  // As in a run, the doorbell rings after each step of an eager queue, and once for a whole graph.
+  [[nodiscard]] std::string ring_if_eager(std::size_t queue) const {
+    return actors()[queue].graph == no_index ? " " + ring(queue) : "";
+  }
+
+  [[nodiscard]] std::string barrier_packets(const Action& action, std::size_t queue) const {
+    if (action.op == Op::callback || action.op == Op::copy) cannot_say(action, "HSA's callbacks and DMA copies");
+    if (action.op == Op::batch) {
+      std::string text;
+      for (const Action& member : action.actions) {
+        text += fmt::format("{}for (u32 again = 0; again < {}; ++again) {}", text.empty() ? "" : "\n", member.repeat,
+                            barrier_packets(member, queue));
+      }
+      return text;
+    }
+    const bool waits = action.op == Op::wait || (action.op == Op::wait_value && action.signal_count > 0);
+    const bool signals = action.op == Op::record || action.op == Op::write_value;
+    return fmt::format("barrier_and(queues[{}], {}, {}, {});", queue, header_of(action), waits ? signal(action) : "{}",
+                       signals ? signal(action) : "{}");
+  }
+
   [[nodiscard]] std::string signal(const Action& action) const {
     const bool counts_on = action.repeat > 1 && (action.op == Op::write_value || action.op == Op::store);
     return fmt::format("signal_of({}, slot, {}{})", counter_of(action),

@@ -78,12 +78,11 @@ class Frame {
         "// Run:   ./repro [SECONDS]\n// Exits with 1 if {}, with 0 if not, and with 2 on a failure or if it could not "
         "have seen that.\n",
         plan_.exists.kind == Condition::Kind::expression ? exists_text(plan_.exists) : "a check reads stale data");
-    text += api_->head() + "\n" + std::string(reproducer_text("common"));
-    text += fmt::format("constexpr u32 depth = {}, threads = 256;  // rounds in a batch, each with its own memory\n\n",
+    text += api_->head() + std::string(reproducer_text("common"));
+    text += fmt::format("constexpr u32 depth = {}, threads = 256;  // rounds in a batch, each with its own memory\n",
                         rounds_->depth());
-    text += api_->helpers() + std::string(reproducer_text("memory"));
-
     const std::string body = "\n" + declarations() + agents_.functions() + "\n" + main_function();
+    text += api_->helpers(body) + std::string(reproducer_text("memory"));
     for (const auto& [use, name] : {std::pair("fetched(", "fetch"), {"polled(", "await"}, {"stale(", "check"}}) {
       if (body.find(use) != std::string::npos) text += reproducer_text(name);
     }
@@ -127,7 +126,7 @@ class Frame {
       for (std::size_t reg = 0; reg < actors()[agent].registers.size(); ++reg)
         text += fmt::format(" u64 {};", register_member(agent, reg));
     }
-    return text + " } rounds[depth];\nstatic std::atomic<u32> awake, submitted;\n\n";
+    return text + " } rounds[depth];\nstatic std::atomic<u32> awake, submitted;\n";
   }
 
   void arm(SourceWriter& out) const {
@@ -160,9 +159,9 @@ class Frame {
     }
     for (const std::size_t agent : hosts) {
       out.line(
-          "std::thread thread_{0}([] {{ ++awake; for (u32 slot = 0; slot < depth; ++slot) {{ {1}host_{0}(slot); }} "
+          "std::thread thread_{0}([] {{ {2}++awake; for (u32 slot = 0; slot < depth; ++slot) {{ {1}host_{0}(slot); }} "
           "}});",
-          agent, rounds_->before_host_round(actors()[agent]));
+          agent, rounds_->before_host_round(actors()[agent]), api_->attach_thread());
     }
     if (!hosts.empty()) out.line("while (awake < epoch * {}) {{}}", hosts.size());
     rounds_->submit(out);
@@ -201,7 +200,7 @@ class Frame {
     }
     rounds_->fetch(out);
     out.open("for (u32 slot = 0; slot < depth; ++slot)");
-    out.add("Round round = rounds[slot];\nrounds[slot] = {};");
+    out.add("Round round = rounds[slot]; rounds[slot] = {};");
     rounds_->collect(out);
     const bool waits = std::ranges::count(plan_.entries, Entry::Kind::wait, &Entry::kind) > 0;
     const bool has_condition = plan_.exists.kind == Condition::Kind::expression;
@@ -217,6 +216,10 @@ const double duration = argc > 1 ? std::strtod(argv[1], &rest) : 3;
 if (argc > 2 || !(duration > 0) || (rest && *rest)) return std::fprintf(stderr, "usage: %s [SECONDS]\n", argv[0]), 2;)");
     if (const std::string set_up = api_->set_up(); !set_up.empty()) out.add(set_up);
     for (const Block& block : blocks()) out.add(api_->allocate(block.name, block.kind));
+    for (std::size_t graph = 0; graph < plan_.graphs.size(); ++graph) {
+      if (const std::string build = api_->build_graph(graph, agents_.graph_steps(graph)); !build.empty())
+        out.add(build);
+    }
     out.add("u64 all = 0, live = 0, hits = 0;");
     out.open("for (const double end = seconds() + duration; ++epoch == 1 || seconds() < end;)");
     arm(out);

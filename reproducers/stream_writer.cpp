@@ -1,266 +1,294 @@
-// CUDA and HIP, through their runtime APIs. In the texts, `@` stands for the API's prefix.
+// CUDA and HIP. The file is compiled twice: its kernels to a module, and the rest for the host.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 
 #include "reproducers/api_writer.hpp"
+#include "reproducers/stream_calls.hpp"
+#include "reproducers/texts.hpp"
 
 namespace fenceline::reproducers {
 namespace {
 
-constexpr const char* common_helpers = R"(struct Memory { u64 stride; char* host; u64 device; };
-static void transfer(Memory& m, void* image, bool in) {
-  CHECK(@Memcpy(in ? (void*)m.device : image, in ? image : (void*)m.device, m.stride * depth, @MemcpyDefault));
-}
-static void drain() { CHECK(@DeviceSynchronize()); }
-)";
+using Blanks = std::map<std::string, std::string>;
 
-constexpr const char* plain_launch =
-    R"(static void launch(@Stream_t stream, const void* kernel, u32 blocks, u32 threads, Arguments arguments) {
-  void* parameter = &arguments;
-  CHECK(@LaunchKernel(kernel, blocks, threads, &parameter, 0, stream));
+std::string filled(std::string_view text, const Blanks& blanks) {
+  std::string result;
+  for (std::size_t at = text.find('$'); at != std::string_view::npos; at = text.find('$')) {
+    const std::size_t end = std::min(text.find_first_not_of("abcdefghijklmnopqrstuvwxyz", at + 1), text.size());
+    result.append(text.substr(0, at)).append(blanks.at(std::string(text.substr(at + 1, end - at - 1))));
+    text.remove_prefix(end);
+  }
+  return result.append(text);
 }
-)";
 
-constexpr const char* overlapping_launch =
-    R"(static void overlap(cudaStream_t stream, const void* kernel, u32 blocks, u32 threads, Arguments arguments) {
-  cudaLaunchAttribute early{cudaLaunchAttributeProgrammaticStreamSerialization};
-  early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{blocks, threads, 0, stream, &early, 1};
-  void* parameter = &arguments;
-  CHECK(cudaLaunchKernelExC(&config, kernel, &parameter));
-}
-)";
+bool is_nothing(const Action& action) { return action.op == Op::barrier && action.scope == Scope::none; }
 
 class StreamWriter final : public ApiWriter {
  public:
   explicit StreamWriter(const Plan& plan)
-      : ApiWriter(plan, plan.api == Api::cuda ? cuda_dialect() : hip_dialect()), cuda_(plan.api == Api::cuda) {}
+      : ApiWriter(plan, plan.api == Api::cuda ? cuda_dialect() : hip_dialect()),
+        cuda_(plan.api == Api::cuda),
+        calls_(cuda_ ? cuda_calls() : hip_calls()) {}
 
   [[nodiscard]] std::string extension() const override { return cuda_ ? "cu" : "hip"; }
 
   [[nodiscard]] std::string build_line(const std::string& architecture) const override {
-    const std::string target = architecture.empty() ? "native" : architecture;
-    return cuda_ ? fmt::format("nvcc -O2 -std=c++17 -arch={} repro.cu -lcuda -o repro", target)
-                 : fmt::format("hipcc -O2 -std=c++17 --offload-arch={} repro.hip -o repro", target);
+    if (cuda_) {
+      return fmt::format(
+          "nvcc -arch={} -cubin repro.cu -o repro.cubin && nvcc -O2 -std=c++17 -x c++ repro.cu -lcuda -o repro",
+          architecture.empty() ? "native" : architecture);
+    }
+    return amd_build_line(architecture, "repro.hip", "-D__HIP_PLATFORM_AMD__ -x c++ repro.hip -lamdhip64 -ldl");
   }
 
-  [[nodiscard]] std::string head() const override {
-    return fmt::format("{}\ntypedef unsigned int u32;\ntypedef unsigned long long u64;\n\n{}",
-                       cuda_
-                           ? "#include <cuda.h>\n#pragma nv_diag_suppress declared_but_not_referenced, set_but_not_used"
-                           : "#include <hip/hip_runtime_api.h>",
-                       cpp_kernels(kernels()));
-  }
+  [[nodiscard]] std::string head() const override { return two_passes(calls_.device_pass, calls_.headers); }
+  [[nodiscard]] std::string foot() const override { return "#endif\n"; }
 
-  [[nodiscard]] std::string helpers() const override {
-    std::string text = fmt::format("static @Stream_t streams[{}];\n", actors().size());
-    if (events() > 0) text += fmt::format("static @Event_t events[{}];\n", events());
-    text += common_helpers;
-    if (!kernels().empty()) text += plain_launch;
-    const bool overlaps = std::ranges::any_of(
-        actors(), [](const Actor& actor) { return std::ranges::count(actor.actions, true, &Action::overlap) > 0; });
-    return spelled(overlaps ? text + overlapping_launch : text);
+  [[nodiscard]] std::string helpers(const std::string& body) const override {
+    const auto mentions = [&](const char* use) { return body.find(use) != std::string::npos; };
+    std::string text =
+        fmt::format("constexpr u32 agents = {}; struct Memory {{ u64 stride; char* host; u64 device; }};\n{}{}",
+                    actors().size(), calls_.types, reproducer_text(cuda_ ? "cuda" : "hip"));
+    if (!kernels().empty()) text += fmt::format("static Function kernels[{}];\n", kernels().size());
+    if (mentions("events[")) text += fmt::format("static Event events[{}];\n", plan().events.size() + own_events);
+    if (!plan().graphs.empty())
+      text += fmt::format("static Graph graph; static Exec execs[{}];\n", plan().graphs.size());
+    if (std::ranges::count(actors(), Submit::graph, &Actor::submit) > 0) text += reproducer_text("nodes");
+    if (mentions("recorded[")) text += fmt::format("static std::vector<Node> recorded[{}];\n", plan().events.size());
+    for (const auto& [use, helper] : calls_.helpers) text += mentions(use) ? helper : "";
+    return text + fmt::format("static void drain() {{ {}}}\n", syncs());
   }
 
   [[nodiscard]] std::string set_up() const override {
-    std::vector<std::string> lines;
+    std::vector<std::string> lines{"open_device();"};
+    if (std::ranges::count(plan().memory, MemoryKind::managed, &Storage::kind) > 0)
+      lines.emplace_back(calls_.require_managed);
+    if (!cuda_ && has([](const Actor&, const Action& action) { return action.op == Op::wait_value; })) {
+      lines.emplace_back(calls_.require_waits);
+    }
     for (std::size_t agent = 0; agent < actors().size(); ++agent) {
       const Actor& actor = actors()[agent];
       if (actor.on != AgentKind::queue || actor.kind == QueueKind::default_stream) continue;
-      lines.push_back(fmt::format("CHECK(@StreamCreateWithFlags(&streams[{}], @Stream{}));", agent,
-                                  actor.kind == QueueKind::blocking ? "Default" : "NonBlocking"));
+      lines.push_back(filled(actor.kind == QueueKind::blocking ? calls_.create_blocking_stream : calls_.create_stream,
+                             {{"stream", stream(agent)}}));
     }
-    for (std::size_t event = 0; event < events(); ++event) {
-      const bool releases = !cuda_ && event >= plan().events.size() && event < spare_event();
-      const char* scope = event == plan().events.size() ? " | hipEventReleaseToDevice" : " | hipEventReleaseToSystem";
-      lines.push_back(fmt::format("CHECK(@EventCreateWithFlags(&events[{}], @EventDisableTiming{}));", event,
-                                  releases ? scope : ""));
+    const auto create_event = [&](const std::string& name, const char* flags) {
+      lines.push_back(filled(calls_.create_event, {{"event", name}, {"flags", flags}}));
+    };
+    for (std::size_t nth = 0; nth < plan().events.size(); ++nth) create_event(event(nth), "");
+    if (!plan().graphs.empty() && !plan().events.empty()) create_event(fork_event(), "");
+    for (const Scope scope : {Scope::device, Scope::system}) {
+      const auto is_barrier = [&](const Actor&, const Action& it) { return it.op == Op::barrier && it.scope == scope; };
+      if (cuda_ || !has(is_barrier)) continue;
+      create_event(barrier_event(scope), scope == Scope::system ? " | hipEventReleaseToSystem"
+                                                                : " | 0x20000000 /* hipEventDisableSystemFence */");
     }
-    // Loading a kernel lazily could deadlock behind a waiter.
-    if (!kernels().empty()) lines.emplace_back("@FuncAttributes loaded;");
-    for (const KernelSource& kernel : kernels()) {
-      lines.push_back(fmt::format("CHECK(@FuncGetAttributes(&loaded, (const void*)for_{0}::{0}));", kernel.name));
+    if (!cuda_) probe_capture(lines);
+    // This is what loads a kernel. Loading it lazily could deadlock behind a waiter.
+    for (std::size_t nth = 0; nth < kernels().size(); ++nth) {
+      lines.push_back(
+          checked(fmt::format("ModuleGetFunction(&kernels[{}], module, \"{}\")", nth, kernels()[nth].name)));
     }
-    return spelled(fmt::format("{}", fmt::join(lines, "\n")));
+    return fmt::format("{}", fmt::join(lines, "\n"));
   }
+
+  [[nodiscard]] std::string attach_thread() const override { return calls_.attach_thread; }
 
   [[nodiscard]] std::string allocate(const std::string& memory, MemoryKind kind) const override {
+    if (!calls_.allocate.contains(kind))
+      throw Unsupported(fmt::format("AMD's platform has no `{}` memory", name_of(kind)));
     const std::string size = memory + ".stride * depth";
-    if (kind == MemoryKind::device)
-      return spelled(fmt::format("CHECK(@Malloc((void**)&{}.device, {}));", memory, size));
-    if (kind == MemoryKind::signal) {
-      return fmt::format(
-          "CHECK(hipExtMallocWithFlags((void**)&{0}.host, 8, hipMallocSignalMemory)); {0}.device = (u64){0}.host;",
-          memory);
-    }
-    std::string text =
-        fmt::format("{}.host = (char*)std::aligned_alloc(4096, ({} + 4095) / 4096 * 4096);", memory, size);
-    if (kind == MemoryKind::registered) {
-      return spelled(text + fmt::format("\nCHECK(@HostRegister({0}.host, {1}, @HostRegisterMapped));\n"
-                                        "CHECK(@HostGetDevicePointer((void**)&{0}.device, {0}.host, 0));",
-                                        memory, size));
-    }
-    if (kind == MemoryKind::managed) {
-      text = fmt::format("CHECK(@MallocManaged((void**)&{}.host, {}, @MemAttachGlobal));", memory, size);
-    } else if (kind != MemoryKind::pageable) {
-      text = fmt::format("CHECK({}((void**)&{}.host, {}, {}));", cuda_ ? "cudaHostAlloc" : "hipHostMalloc", memory,
-                         size, pinning_flags(kind));
-    }
-    return spelled(fmt::format("{0} {1}.device = (u64){1}.host;", text, memory));
+    return filled(calls_.allocate.at(kind),
+                  {{"m", memory},
+                   {"size", size},
+                   {"heap", fmt::format("(char*)std::aligned_alloc(4096, ({} + 4095) / 4096 * 4096)", size)}});
   }
 
-  [[nodiscard]] std::string launch(const Action& action, std::size_t queue, const std::string& kernel,
+  [[nodiscard]] std::string launch(const Action& action, std::size_t queue, const std::string& /*kernel*/,
                                    const std::string& arguments) const override {
-    return fmt::format("{0}(streams[{1}], (const void*)for_{2}::{2}, {3});", action.overlap ? "overlap" : "launch",
-                       queue, kernel, arguments);
+    if (plan().has_threads) return fmt::format("launch(harness, kernels[0], {});", arguments);
+    if (adds_nodes(queue)) {
+      return fmt::format("{}kernel_node({}, kernels[{}], {});", action.overlap ? "overlapping_" : "", queue,
+                         action.kernel, arguments);
+    }
+    return fmt::format("{}({}, kernels[{}], {});", action.overlap ? "overlap" : "launch", stream(queue), action.kernel,
+                       arguments);
   }
 
   [[nodiscard]] std::string enqueue(const Action& action, std::size_t queue,
                                     const std::string& callback) const override {
-    const std::string stream = fmt::format("streams[{}]", queue);
     if (action.external) cannot_say(action, "an event that crosses a graph's edge");
-    switch (action.op) {
-      case Op::copy:
-        return checked("@MemcpyAsync({}, @MemcpyDefault, {})", copy_operands(action), stream);
-      case Op::fill:
-        return checked(cuda_ ? "cuMemsetD32Async({}, {}, {}, {})" : "hipMemsetD32Async((void*)({}), {}, {}, {})",
-                       address_of(action, action.location), "(u32)" + constant(action), action.bytes / 4, stream);
-      case Op::record:
-        return checked("@EventRecord(events[{}], {})", action.event, stream);
-      case Op::wait:
-        return checked("@StreamWaitEvent({}, events[{}], 0)", stream, action.event);
-      case Op::callback:
-        return checked("@LaunchHostFunc({}, [](void* slot) {{ {}((u32)(u64)slot); }}, (void*)(u64)slot)", stream,
-                       callback);
-      default:
-        return memory_operation(action, stream);
+    if (is_nothing(action)) return {};
+    if (action.op == Op::record || action.op == Op::wait) return order(action, queue);
+    Blanks blanks = blanks_of(action, queue);
+    blanks["function"] = fmt::format("+[](void* slot) {{ {}((u32)(u64)slot); }}, (void*)(u64)slot", callback);
+    if (!cuda_ && action.op == Op::barrier && actors()[queue].submit == Submit::capture) {
+      // A plain record would leave no node.
+      return filled("CHECK(newer(\"hipEventRecordWithFlags\")($event, $stream, 1u /* hipEventRecordExternal */));",
+                    blanks);
     }
+    if (action.op == Op::batch) return batch(action.actions, queue);
+    if (const auto step = calls_.steps.find(action.op); step != calls_.steps.end()) {
+      if (const char* text = adds_nodes(queue) ? step->second.node : step->second.eager) return filled(text, blanks);
+    }
+    Action once = action;
+    once.repeat = 1;  // it is the call that repeats
+    return batch({once}, queue);
   }
 
   [[nodiscard]] std::string flush(std::size_t /*queue*/) const override { return {}; }
 
-  // A graph that the test builds node by node is captured here, which gives the same nodes and edges.
-  [[nodiscard]] std::string launch_graph(std::size_t graph, const std::string& steps) const override {
+  [[nodiscard]] std::string build_graph(std::size_t graph, const std::string& steps) const override {
     const std::size_t first = plan().graphs[graph].order.front().agent;
-    if (actors()[first].kind == QueueKind::default_stream) {
-      throw Unsupported("a reproducer cannot hold a graph on the null stream");
-    }
-    const auto link = [&](std::size_t from, std::size_t to) {
-      return fmt::format(
-          "  CHECK(@EventRecord(events[{0}], streams[{1}]));\n  CHECK(@StreamWaitEvent(streams[{2}], events[{0}], "
-          "0));\n",
-          spare_event(), from, to);
-    };
-    std::string forks;
-    std::string joins;
-    for (std::size_t agent = 0; agent < actors().size(); ++agent) {
-      if (actors()[agent].graph != graph || agent == first) continue;
-      forks += link(first, agent);
-      joins += link(agent, first);
-    }
-    return spelled(fmt::format(R"(static @GraphExec_t exec{0};
-if (!exec{0}) {{
-  @Graph_t graph;
-  CHECK(@StreamBeginCapture(streams[{1}], @StreamCaptureModeThreadLocal));
-{2}  {3}
-{4}  CHECK(@StreamEndCapture(streams[{1}], &graph));
-  CHECK(@GraphInstantiateWithFlags(&exec{0}, graph, 0));
-}}
-CHECK(@GraphLaunch(exec{0}, streams[{1}]));)",
-                               graph, first, forks, steps, joins));
+    const Blanks blanks{{"stream", stream(first)}, {"exec", fmt::format("execs[{}]", graph)}};
+    std::string text = adds_nodes(first) ? checked("GraphCreate(&graph, 0)") + "\n" + steps : capture(graph, steps);
+    text += "\n" + filled(calls_.instantiate, blanks);
+    if (!cuda_ || plan().one_at_a_time) return text;
+    return text + filled(" CHECK(cuGraphUpload($exec, $stream)); CHECK(cuStreamSynchronize($stream));", blanks);
+  }
+
+  [[nodiscard]] std::string launch_graph(std::size_t graph, const std::string& /*steps*/) const override {
+    return checked(fmt::format("GraphLaunch(execs[{}], {})", graph, stream(plan().graphs[graph].order.front().agent)));
   }
 
   [[nodiscard]] std::string call(const Action& action) const override {
-    if (action.op == Op::copy) return checked("@Memcpy({}, @MemcpyDefault)", copy_operands(action));
+    if (action.op == Op::copy) return filled(calls_.blocking_copy, blanks_of(action, 0));
     if (action.op != Op::sync) return {};
-    if (action.event != no_index) return checked("@EventSynchronize(events[{}])", action.event);
-    const std::size_t graph = actors()[action.queue].graph;
-    return checked("@StreamSynchronize(streams[{}])",
-                   graph == no_index ? action.queue : plan().graphs[graph].order.front().agent);
+    if (action.event != no_index) return checked(fmt::format("EventSynchronize({})", event(action.event)));
+    return sync(stream(runs_on(action.queue)));
   }
 
  private:
-  // After the test's own come HIP's two barriers, and one that forks and joins a graph's branches.
-  [[nodiscard]] std::size_t spare_event() const { return plan().events.size() + (!cuda_ && uses(Op::barrier) ? 2 : 0); }
-  [[nodiscard]] std::size_t events() const {
-    return spare_event() + (!plan().graphs.empty() && !plan().events.empty() ? 1 : 0);
+  // After the test's own events come one that forks and joins a capture's branches, and HIP's two barriers.
+  static constexpr std::size_t own_events = 3;
+  static std::string event(std::size_t nth) { return fmt::format("events[{}]", nth); }
+  [[nodiscard]] std::string fork_event() const { return event(plan().events.size()); }
+  [[nodiscard]] std::string barrier_event(Scope scope) const {
+    return event(plan().events.size() + (scope == Scope::system ? 2 : 1));
   }
 
-  [[nodiscard]] const char* pinning_flags(MemoryKind kind) const {
-    if (cuda_)
-      return kind == MemoryKind::host ? "cudaHostAllocMapped" : "cudaHostAllocMapped | cudaHostAllocWriteCombined";
-    if (kind == MemoryKind::host) return "hipHostMallocCoherent";
-    return kind == MemoryKind::host_noncoherent ? "hipHostMallocNonCoherent" : "hipHostMallocWriteCombined";
+  static std::string stream(std::size_t queue) { return fmt::format("streams[{}]", queue); }
+  [[nodiscard]] bool adds_nodes(std::size_t queue) const { return actors()[queue].submit == Submit::graph; }
+  [[nodiscard]] std::size_t runs_on(std::size_t queue) const {
+    const std::size_t graph = actors()[queue].graph;
+    return graph == no_index ? queue : plan().graphs[graph].order.front().agent;
   }
 
-  [[nodiscard]] std::string copy_operands(const Action& action) const {
-    return fmt::format("(void*)({}), (void*)({}), {}", address_of(action, action.location),
-                       address_of(action, action.source), action.bytes);
+  [[nodiscard]] std::string checked(const std::string& call) const {
+    return fmt::format("CHECK({}{});", calls_.prefix, call);
+  }
+  [[nodiscard]] std::string sync(const std::string& of) const {
+    return checked(fmt::format("StreamSynchronize({})", of));
   }
 
-  [[nodiscard]] std::string compare_flag(const Action& action) const {
-    const auto nth = static_cast<std::size_t>(action.compare);
-    return cuda_ ? fmt::format("CU_STREAM_WAIT_VALUE_{}", std::array{"GEQ", "EQ", "AND", "NOR"}.at(nth))
-                 : fmt::format("hipStreamWaitValue{}", std::array{"Gte", "Eq", "And", "Nor"}.at(nth));
-  }
-  [[nodiscard]] std::string flags(const Action& action) const {
-    if (action.op == Op::wait_value) return compare_flag(action);
-    return action.cuda_no_memory_barrier ? "CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER" : "0";
-  }
-
-  [[nodiscard]] std::string memory_operation(const Action& action, const std::string& stream) const {
-    if (action.op == Op::barrier && action.scope == Scope::none) return {};
-    if (action.op == Op::write_value || action.op == Op::wait_value) {
-      return checked("{}Stream{}Value{}({}, {}({}), {}, {}{})", cuda_ ? "cu" : "hip",
-                     action.op == Op::write_value ? "Write" : "Wait", action.bytes * 8, stream, cuda_ ? "" : "(void*)",
-                     address_of(action, action.location), constant(action), flags(action),
-                     !cuda_ && action.op == Op::wait_value ? (action.bytes == 8 ? ", ~0ull" : ", ~0u") : "");
+  [[nodiscard]] std::string syncs() const {
+    std::string text = plan().has_threads ? sync("harness") + " " : "";
+    for (std::size_t agent = 0; agent < actors().size(); ++agent) {
+      if (actors()[agent].on == AgentKind::queue && runs_on(agent) == agent) text += sync(stream(agent)) + " ";
     }
-    if (cuda_ && action.op == Op::batch) return cuda_batch(action.actions, stream);
-    if (cuda_) {
-      Action once = action;
-      once.repeat = 1;  // it is the call that repeats
-      return cuda_batch({once}, stream);
-    }
-    if (action.op == Op::batch) cannot_say(action, "HIP's batches");
-    return checked("hipEventRecord(events[{}], {})", plan().events.size() + (action.scope == Scope::system ? 1 : 0),
-                   stream);
+    // A blocking copy can return while its transfer still runs on the null stream.
+    const auto copies = [](const Actor& actor, const Action& it) {
+      return actor.on == AgentKind::host && it.op == Op::copy;
+    };
+    return has(copies) ? text + sync("nullptr") + " " : text;
   }
 
-  [[nodiscard]] std::string cuda_batch(const std::vector<Action>& members, const std::string& stream) const {
-    std::string text = "{\n  std::vector<CUstreamBatchMemOpParams> batch;\n  CUstreamBatchMemOpParams op{};\n";
+  [[nodiscard]] Blanks blanks_of(const Action& action, std::size_t queue) const {
+    const char* flags = action.cuda_no_memory_barrier ? "CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER" : "0";
+    return {{"queue", std::to_string(queue)},
+            {"stream", stream(queue)},
+            {"event", action.op == Op::barrier ? barrier_event(action.scope) : ""},
+            {"scope", action.scope == Scope::system ? "SYS" : "GPU"},
+            {"to", action.location == no_index ? "" : address_of(action, action.location)},
+            {"from", action.source == no_index ? "" : address_of(action, action.source)},
+            {"bytes", std::to_string(action.bytes)},
+            {"words", std::to_string(action.bytes / 4)},
+            {"bits", std::to_string(action.bytes * 8)},
+            {"value", constant(action)},
+            {"flags",
+             action.op == Op::wait_value ? calls_.comparisons.at(static_cast<std::size_t>(action.compare)) : flags}};
+  }
+
+  [[nodiscard]] std::string link(const std::string& by, std::size_t from, std::size_t to) const {
+    return checked(fmt::format("EventRecord({}, {})", by, stream(from))) + " " +
+           checked(fmt::format("StreamWaitEvent({}, {}, 0)", stream(to), by)) + "\n";
+  }
+
+  // Among nodes, a record and its wait are edges.
+  [[nodiscard]] std::string order(const Action& action, std::size_t queue) const {
+    if (!adds_nodes(queue)) {
+      return checked(action.op == Op::record
+                         ? fmt::format("EventRecord({}, {})", event(action.event), stream(queue))
+                         : fmt::format("StreamWaitEvent({}, {}, 0)", stream(queue), event(action.event)));
+    }
+    if (action.op == Op::record) return fmt::format("recorded[{}] = tails[{}];", action.event, queue);
+    return fmt::format(
+        "for (Node node : recorded[{0}])\n  if (!std::count(tails[{1}].begin(), tails[{1}].end(), node)) "
+        "tails[{1}].push_back(node);",
+        action.event, queue);
+  }
+
+  // HIP does not say that a graph copies a batch's operations, so those are never freed.
+  [[nodiscard]] std::string batch(const std::vector<Action>& members, std::size_t queue) const {
+    const bool lasts = !cuda_ && actors()[queue].graph != no_index;
+    std::string text = fmt::format(fmt::runtime(lasts ? "{{\n  auto& batch = *new std::vector<{0}>;\n  {0} op{{}};\n"
+                                                      : "{{\n  std::vector<{0}> batch;\n  {0} op{{}};\n"),
+                                   calls_.batch_type);
     for (const Action& member : members) {
-      if (member.op == Op::barrier && member.scope == Scope::none) continue;
-      if (member.op == Op::barrier) {
-        text += fmt::format("  op.memoryBarrier = {{CU_STREAM_MEM_OP_BARRIER, CU_STREAM_MEMORY_BARRIER_TYPE_{}}};\n",
-                            member.scope == Scope::system ? "SYS" : "GPU");
-      } else {
-        const bool writes = member.op == Op::write_value;
-        text += fmt::format("  op.{0} = {{CU_STREAM_MEM_OP_{1}_VALUE_{2}, {3}, {{}}, {4}}}, op.{0}.value64 = {5};\n",
-                            writes ? "writeValue" : "waitValue", writes ? "WRITE" : "WAIT", member.bytes * 8,
-                            address_of(member, member.location), flags(member), constant(member));
-      }
-      text += fmt::format("  batch.insert(batch.end(), {}, op);\n", member.repeat);
+      if (is_nothing(member)) continue;
+      const char* operation = member.op == Op::write_value ? calls_.batch_write : calls_.batch_wait;
+      text += fmt::format("  {}\n  batch.insert(batch.end(), {}, op);\n",
+                          filled(member.op == Op::barrier ? calls_.batch_barrier : operation, blanks_of(member, queue)),
+                          member.repeat);
     }
-    return text + fmt::format("  if (!batch.empty()) CHECK(cuStreamBatchMemOp({}, batch.size(), batch.data(), 0));\n}}",
-                              stream);
+    const StreamCalls::Step& step = calls_.steps.at(Op::batch);
+    return fmt::format("{}  {}\n}}", text, filled(adds_nodes(queue) ? step.node : step.eager, blanks_of({}, queue)));
   }
 
-  template <typename... Values>
-  [[nodiscard]] std::string checked(const char* format, const Values&... values) const {
-    return spelled(fmt::format("CHECK({});", fmt::format(fmt::runtime(format), values...)));
+  void probe_capture(std::vector<std::string>& lines) const {
+    const auto captures = [&](bool batches) {
+      return std::ranges::any_of(actors(), [&](const Actor& actor) {
+        return actor.submit == Submit::capture && std::ranges::any_of(actor.actions, [&](const Action& action) {
+                 return batches ? action.op == Op::batch : action.op == Op::write_value || action.op == Op::wait_value;
+               });
+      });
+    };
+    if (captures(false))
+      lines.emplace_back("require_captured([](void* cell) { return hipStreamWriteValue32(harness, cell, 0, 0); });");
+    if (captures(true)) {
+      lines.emplace_back(
+          "require_captured([](void* cell) { static Operation op{WRITE32, (u64)cell}; return "
+          "newer(\"hipStreamBatchMemOp\")(harness, 1u, &op, 0u); });");
+    }
   }
 
-  [[nodiscard]] std::string spelled(const std::string& text) const {
-    std::string result;
-    for (const char c : text) result += c != '@' ? std::string(1, c) : (cuda_ ? "cuda" : "hip");
-    return result;
+  // The other streams fork from the first and join it again. A runtime may run a step at once, or drop it, rather than
+  // capture it, so the nodes are counted.
+  [[nodiscard]] std::string capture(std::size_t graph, const std::string& steps) const {
+    const std::size_t first = plan().graphs[graph].order.front().agent;
+    std::string forks;
+    std::string joins;
+    std::uint64_t nodes = 0;
+    for (std::size_t agent = 0; agent < actors().size(); ++agent) {
+      if (actors()[agent].graph != graph) continue;
+      for (const Action& action : actors()[agent].actions)
+        nodes += action.event != no_index || is_nothing(action) ? 0 : action.repeat;
+      if (agent == first) continue;
+      forks += link(fork_event(), first, agent);
+      joins += link(fork_event(), agent, first);
+    }
+    return fmt::format(
+        "{}\n{}{}\n{}{}\nsize_t nodes_{};\n{}\nif (nodes_{} < {}ull * depth) fail(\"the capture left steps out; "
+        "nodes\", (int)nodes_{});",
+        filled(calls_.begin_capture, {{"stream", stream(first)}}), forks, steps, joins,
+        checked(fmt::format("StreamEndCapture({}, &graph)", stream(first))), graph,
+        checked(fmt::format("GraphGetNodes(graph, nullptr, &nodes_{})", graph)), graph, nodes, graph);
   }
 
   bool cuda_;
+  const StreamCalls& calls_;
 };
 
 }  // namespace

@@ -27,7 +27,8 @@ class VulkanWriter final : public ApiWriter {
 
   [[nodiscard]] std::string head() const override {
     std::string text =
-        "#include <vulkan/vulkan.h>\n#include <map>\n#include <mutex>\ntypedef unsigned int u32;\ntypedef unsigned "
+        "#include <vulkan/vulkan.h>\n#include <deque>\n#include <map>\n#include <mutex>\ntypedef unsigned int "
+        "u32;\ntypedef unsigned "
         "long long u64;\n";
     for (const KernelSource& kernel : kernels()) {
       text += fmt::format("\n#if 0 // {}\n{}#endif\n", kernel.name, kernel.text);
@@ -35,7 +36,7 @@ class VulkanWriter final : public ApiWriter {
     return text;
   }
 
-  [[nodiscard]] std::string helpers() const override {
+  [[nodiscard]] std::string helpers(const std::string& /*body*/) const override {
     std::string text;
     for (const KernelSource& kernel : kernels()) text += fmt::format("#include \"{}.h\"\n", kernel.name);
     std::size_t queues = 0;
@@ -83,18 +84,15 @@ class VulkanWriter final : public ApiWriter {
   [[nodiscard]] std::string enqueue(const Action& action, std::size_t queue,
                                     const std::string& /*callback*/) const override {
     if (action.op == Op::barrier) return barrier(action.scope, queue);
-    if (action.op == Op::wait_value && action.signal_count == 0) return {};
+    if (action.op == Op::wait_value && action.signal_count == 0)
+      cannot_say(action, "a wait that is met from the start");
     if (action.op == Op::wait || action.op == Op::wait_value) {
       return fmt::format("wait({}, {}, count(slot, {}));", lane(queue), counter_of(action),
                          action.op == Op::wait ? 1 : action.signal_count);
     }
-    if (action.op == Op::record) {
-      return fmt::format("submit({0}, semaphores[{1}], count(slot, 1), {2});", lane(queue), counter_of(action),
-                         uses(Op::sync) ? fmt::format("fences[{}]", counter_of(action)) : "VK_NULL_HANDLE");
-    }
+    if (action.op == Op::record) return record(action, queue);
     if (action.vulkan_via == VulkanVia::timeline) {
-      return fmt::format("submit({}, semaphores[{}], count(slot, {}));", lane(queue), counter_of(action),
-                         nth_write(action));
+      return fmt::format("notify({}, {}, count(slot, {}));", lane(queue), counter_of(action), nth_write(action));
     }
     return transfer(action, fmt::format("commands({})", lane(queue)));
   }
@@ -124,6 +122,19 @@ class VulkanWriter final : public ApiWriter {
   }
 
  private:
+  // An event is a semaphore if a queue waits for it, and a fence if a host does.
+  [[nodiscard]] std::string record(const Action& action, std::size_t queue) const {
+    const auto is_awaited_by = [&](Op op) {
+      return has([&](const Actor&, const Action& other) { return other.op == op && other.event == action.event; });
+    };
+    std::string text;
+    if (is_awaited_by(Op::wait))
+      text = fmt::format("notify({}, {}, count(slot, 1)); ", lane(queue), counter_of(action));
+    if (is_awaited_by(Op::sync))
+      text += fmt::format("part({}, FENCE).fence = fences[{}];", lane(queue), counter_of(action));
+    return text;
+  }
+
   // It silently ends long loops, and loops that hold a fence.
   [[nodiscard]] bool outruns_lavapipe() const {
     constexpr std::uint64_t most_iterations = 15000;

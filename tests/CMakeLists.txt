@@ -16,7 +16,8 @@ add_subdirectory(reproducers)
 add_subdirectory(views)
 add_subdirectory(fuzz)
 add_subdirectory(sanitizers)
-# The page's tests are of its JavaScript.
+# These test other compilers' output, and the page's JavaScript.
 if(NOT FENCELINE_SANITIZE)
+  add_subdirectory(machine_code)
   add_subdirectory(page)
 endif()

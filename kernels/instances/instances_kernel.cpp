@@ -47,9 +47,10 @@ class InstancesWriter {
     }
     declare_places(actor);
     write_stress(nth);
-    steps_.declare_locals(actor.actions);
+    steps_.declare_locals(actor.actions, agent);
     for (const Action& action : actor.actions) steps_.write(action, true);
     store_results(agent, actor);
+    steps_.use_other_values(actor.actions);
     if (shape_.is_resident()) out_.close();
     out_.close();
   }

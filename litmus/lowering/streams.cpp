@@ -149,9 +149,9 @@ class StreamPass {
       case Op::barrier:
         if (cuda_) return fmt::format("{}: {}", batch, memory_operation(spot, true));
         return fmt::format(
-            "{} of an untimed event with hipEventReleaseTo{}",
+            "{} of an untimed event with {}",
             call(spot.actor.submit == Submit::capture ? "EventRecordWithFlags" : "EventRecord", "EventRecord"),
-            action.scope == Scope::system ? "System" : "Device");
+            action.scope == Scope::system ? "hipEventReleaseToSystem" : "hipEventDisableSystemFence");
       case Op::write_value:
       case Op::wait_value:
         return as_node ? fmt::format("{}: {}", batch, memory_operation(spot, true)) : memory_operation(spot, false);

@@ -2,6 +2,7 @@ struct Memory { u64 stride; char* host; u64 device; };
 struct Fences { unsigned acquire, release; bool barrier; };
 static hsa_agent_t cpu, gpu;
 static hsa_queue_t* queues[agents];
+static u32 most_packets;
 static hsa_executable_t executable;
 static std::vector<hsa_signal_t> signals(counters * depth * writes_a_round + 1);  // one for each write; it goes from 1 to 0
 static Memory kernargs{16384 * 256 / depth};
@@ -31,14 +32,14 @@ static void open_device() {
     if (!found.handle) found = agent;
     return HSA_STATUS_SUCCESS;
   }, nullptr));
-  CHECK(!gpu.handle);
+  CHECK(!gpu.handle || hsa_agent_get_info(gpu, HSA_AGENT_INFO_QUEUE_MAX_SIZE, &most_packets));
   FILE* file = std::fopen("repro.co", "rb");
   CHECK(!file);
   static std::vector<char> code;
   for (int byte; (byte = std::fgetc(file)) != EOF;) code.push_back((char)byte);
   hsa_code_object_reader_t reader;
   CHECK(hsa_code_object_reader_create_from_memory(code.data(), code.size(), &reader));
-  CHECK(hsa_executable_create_alt(HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, nullptr, &executable));
+  CHECK(hsa_executable_create_alt(HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_NEAR, nullptr, &executable));
   CHECK(hsa_executable_load_agent_code_object(executable, gpu, reader, nullptr, nullptr));
   CHECK(hsa_executable_freeze(executable, nullptr));
   for (hsa_signal_t& each : signals) CHECK(hsa_signal_create(1, 0, nullptr, &each));
@@ -47,13 +48,12 @@ static void open_device() {
 
 static void ring(hsa_queue_t* q) { hsa_signal_store_screlease(q->doorbell_signal, hsa_queue_load_write_index_relaxed(q) - 1); }
 template <class Packet> static void publish(hsa_queue_t* q, unsigned type, Fences f, unsigned setup, const Packet& packet) {
-  const uint64_t index = hsa_queue_load_write_index_relaxed(q);
-  CHECK(index - hsa_queue_load_read_index_scacquire(q) >= q->size);
+  const uint64_t index = hsa_queue_add_write_index_relaxed(q, 1);
+  CHECK(index + 1 - hsa_queue_load_read_index_scacquire(q) >= q->size);
   u32* slot = (u32*)q->base_address + index % q->size * 16;
   std::memcpy(slot + 1, (const u32*)&packet + 1, 60);
   __atomic_store_n(slot, type | f.barrier << HSA_PACKET_HEADER_BARRIER | f.acquire << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
                              f.release << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE | setup << 16, __ATOMIC_RELEASE);
-  hsa_queue_add_write_index_screlease(q, 1);
 }
 static void barrier_and(hsa_queue_t* q, Fences fences, hsa_signal_t dependency, hsa_signal_t completion) {
   hsa_barrier_and_packet_t packet{};

@@ -1,6 +1,8 @@
 enum { LOCAL = 1, VISIBLE = 2, COHERENT = 4, CACHED = 8 };  // VkMemoryPropertyFlagBits
 struct Memory { u64 stride; char* host; u64 device; VkBuffer buffer; VkDeviceMemory memory; };
-struct Queue { VkQueue handle; VkCommandPool pool; std::vector<VkCommandBuffer> buffers; u32 used; VkCommandBuffer open; VkSemaphore waits; uint64_t until; };
+enum Stage { WAIT, COMMANDS, SIGNAL, FENCE, CLOSED };  // of a VkSubmitInfo, in their order
+struct Part { VkSemaphore waits, signals; uint64_t until, value; VkCommandBuffer commands; VkFence fence; };
+struct Queue { VkQueue handle; VkCommandPool pool; std::vector<VkCommandBuffer> buffers; u32 used; std::vector<Part> parts; Stage stage = CLOSED; };
 static VkPhysicalDevice gpu;
 static VkDevice device;
 static VkPipelineLayout layout;
@@ -71,21 +73,30 @@ inline void hand_over(const Memory& m, u32 slot, u32 slots, PFN_vkFlushMappedMem
   CHECK(call(device, 1, &range));
 }
 
+static Part& part(Queue& q, Stage stage) {
+  if (q.stage == COMMANDS) CHECK(vkEndCommandBuffer(q.parts.back().commands));
+  if (stage <= q.stage) q.parts.emplace_back();
+  return q.stage = stage, q.parts.back();
+}
 static VkCommandBuffer commands(Queue& q) {
-  if (q.open) return q.open;
+  if (q.stage == COMMANDS) return q.parts.back().commands;
   const VkCommandBufferAllocateInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, q.pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
   if (q.used == q.buffers.size()) CHECK(vkAllocateCommandBuffers(device, &info, &q.buffers.emplace_back()));
   const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-  CHECK(vkBeginCommandBuffer(q.open = q.buffers[q.used++], &begin));
-  return q.open;
+  CHECK(vkBeginCommandBuffer(q.buffers[q.used], &begin));
+  return part(q, COMMANDS).commands = q.buffers[q.used++];
 }
-static void submit(Queue& q, VkSemaphore signals = VK_NULL_HANDLE, uint64_t value = 0, VkFence fence = VK_NULL_HANDLE) {
-  if (q.open) CHECK(vkEndCommandBuffer(q.open));
+static void submit(Queue& q) {  // in one call, or one for each fence
+  if (q.stage != CLOSED) part(q, CLOSED);
   const VkPipelineStageFlags stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-  const VkTimelineSemaphoreSubmitInfo values{VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, !!q.waits, &q.until, !!signals, &value};
-  const VkSubmitInfo info{VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, !!q.waits, &q.waits, &stages, !!q.open, &q.open, !!signals, &signals};
-  if (q.open || q.waits || signals) CHECK(vkQueueSubmit(q.handle, 1, &info, fence));
-  q.open = VK_NULL_HANDLE, q.waits = VK_NULL_HANDLE;
+  std::deque<VkTimelineSemaphoreSubmitInfo> values;
+  std::vector<VkSubmitInfo> infos;
+  for (const Part& p : q.parts) {
+    values.push_back({VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, !!p.waits, &p.until, !!p.signals, &p.value});
+    infos.push_back({VK_STRUCTURE_TYPE_SUBMIT_INFO, &values.back(), !!p.waits, &p.waits, &stages, !!p.commands, &p.commands, !!p.signals, &p.signals});
+    if (p.fence || &p == &q.parts.back()) { CHECK(vkQueueSubmit(q.handle, (u32)infos.size(), infos.data(), p.fence)); infos.clear(); }
+  }
+  q.parts.clear();
 }
 static void barrier(Queue& q, VkPipelineStageFlags stages, VkAccessFlags writes, VkAccessFlags reads) {
   const VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, writes, writes | reads};
@@ -124,6 +135,6 @@ inline void launch(Queue& q, const u32* code, size_t bytes, u32 blocks, u32 thre
     CHECK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
   }
   vkCmdBindPipeline(commands(q), VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-  vkCmdPushConstants(q.open, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, (u32)arguments.size, arguments.words);
-  vkCmdDispatch(q.open, blocks, 1, 1);
+  vkCmdPushConstants(commands(q), layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, (u32)arguments.size, arguments.words);
+  vkCmdDispatch(commands(q), blocks, 1, 1);
 }

@@ -9,7 +9,8 @@ static void make_counters() {
   for (VkSemaphore& each : semaphores) CHECK(vkCreateSemaphore(device, &semaphore, nullptr, &each));
   for (VkFence& each : fences) CHECK(vkCreateFence(device, &fence, nullptr, &each));
 }
-inline void wait(Queue& q, u32 counter, uint64_t until) { submit(q), q.waits = semaphores[counter], q.until = until; }
+inline void wait(Queue& q, u32 counter, uint64_t until) { Part& p = part(q, WAIT); p.waits = semaphores[counter], p.until = until; }
+inline void notify(Queue& q, u32 counter, uint64_t value) { Part& p = part(q, SIGNAL); p.signals = semaphores[counter], p.value = value; }
 inline void raise(u32 counter, uint64_t value) {
   const VkSemaphoreSignalInfo info{VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, nullptr, semaphores[counter], value};
   CHECK(vkSignalSemaphore(device, &info));

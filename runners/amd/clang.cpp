@@ -2,8 +2,8 @@
 
 #include "platform/files.hpp"
 #include "platform/library.hpp"
+#include "platform/tool.hpp"
 #include "runners/amd/installation.hpp"
-#include "runners/amd/tool.hpp"
 #include "runners/amd/toolchain.hpp"
 
 namespace fenceline::amd {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "kernels/amd_options.hpp"
 #include "kernels/compile_cache.hpp"
 #include "kernels/emitter.hpp"
 #include "platform/host.hpp"
@@ -57,16 +58,8 @@ void require_target_id(const std::string& architecture) {
       fmt::format("\"{}\" is no AMD architecture; try gfx1201 or gfx90a:sramecc+:xnack-", architecture));
 }
 
-std::vector<std::string> options_for(const std::string& architecture) {
-  return {"--offload-arch=" + architecture, "-O3",
-          // ROCm 5, 6 and 7 all load this version. A compiler's default is often newer than the installed runtime.
-          "-mcode-object-version=4",
-          // Or a plain load of one address goes through the scalar cache, which no fence in a kernel invalidates.
-          "-mllvm", "-amdgpu-scalarize-global-loads=false"};
-}
-
 std::string run_compiler(const KernelSource& source, const std::string& architecture) {
-  Toolchain::Output output = toolchain().compile(source.text, architecture, options_for(architecture));
+  Toolchain::Output output = toolchain().compile(source.text, architecture, amd_compiler_options(architecture));
   if (output.code_object.starts_with("\177ELF")) return std::move(output.code_object);
   if (output.unknown_architecture) {
     throw Unsupported(
@@ -82,7 +75,7 @@ Listing list_instructions(const KernelSource& source, const std::string& archite
     if (orders_memory(instruction)) text += instruction + '\n';
   }
   return {fmt::format("{}: memory and ordering instructions, from {} {}", source.name, compiler_name(),
-                      fmt::join(options_for(architecture), " ")),
+                      fmt::join(amd_compiler_options(architecture), " ")),
           text};
 } catch (const Unavailable& absence) {
   return {fmt::format("{}: no disassembly", source.name), fmt::format("{}\n", absence.what())};
@@ -95,7 +88,7 @@ std::string compiler_name() { return toolchain().name(); }
 std::string compile(const KernelSource& source, const std::string& architecture) {
   require_target_id(architecture);
   return CompileCache::shared().get(
-      fmt::format("{} {}", toolchain().identity(), fmt::join(options_for(architecture), " ")), source.text,
+      fmt::format("{} {}", toolchain().identity(), fmt::join(amd_compiler_options(architecture), " ")), source.text,
       [&] { return run_compiler(source, architecture); });
 }
 

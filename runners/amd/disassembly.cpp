@@ -7,8 +7,8 @@
 
 #include "platform/files.hpp"
 #include "platform/library.hpp"
+#include "platform/tool.hpp"
 #include "runners/amd/installation.hpp"
-#include "runners/amd/tool.hpp"
 
 namespace fenceline::amd {
 namespace {

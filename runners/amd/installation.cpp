@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "platform/files.hpp"
@@ -73,7 +74,14 @@ std::string kernel_driver_problem(const fs::path& device) {
   return {};
 }
 
+// Early releases have the driver's part in librocjitsu_kmd.so.
+bool is_emulated() {
+  return std::ranges::any_of(loaded_libraries(),
+                             [](const fs::path& file) { return file.filename().string().starts_with("librocjitsu"); });
+}
+
 std::string kernel_driver() {
+  if (is_emulated()) return "rocjitsu, an emulator";
   const std::string version = read_file("/sys/module/amdgpu/version").value_or("");
   if (version.empty()) return fmt::format("amdgpu of {}", kernel_release());
   return fmt::format("amdgpu {}", version.substr(0, version.find('\n')));

@@ -16,6 +16,10 @@ std::vector<std::filesystem::path> llvm_programs(const std::string& name);
 // Why the kernel's compute driver cannot be used, and what to do about it. Empty if it can.
 std::string kernel_driver_problem(const std::filesystem::path& device = "/dev/kfd");
 
+// Whether AMD's emulator rocjitsu is loaded into this process. It stands in for the kernel's driver, so the runtimes
+// above it name a real card.
+bool is_emulated();
+
 // "amdgpu 6.10.5" for AMD's packaged module, or "amdgpu of Linux 6.12.0" for the kernel's own.
 std::string kernel_driver();
 

@@ -23,10 +23,11 @@ math(EXPR major "${version} / 1000")
 string(REPLACE "so.11" "so.11.2" nvrtc_name "libnvrtc.so.${major}")
 get_filename_component(nvrtc_folder "${FENCELINE_NVRTC_LIBRARY}" DIRECTORY)
 
-fenceline_library(cuda_libraries SOURCES driver.cpp nvrtc.cpp LINKS fenceline_kernels)
+fenceline_library(cuda_libraries SOURCES driver.cpp nvrtc.cpp sass.cpp LINKS fenceline_kernels)
 target_include_directories(fenceline_cuda_libraries SYSTEM PUBLIC "${FENCELINE_CUDA_INCLUDE}" "${FENCELINE_NVRTC_INCLUDE}")
 target_compile_definitions(fenceline_cuda_libraries PRIVATE FENCELINE_NVRTC_NAME="${nvrtc_name}"
-                                                   FENCELINE_NVRTC_FOLDER="${nvrtc_folder}")
+                                                   FENCELINE_NVRTC_FOLDER="${nvrtc_folder}"
+                                                   FENCELINE_CUDA_PROGRAMS="${FENCELINE_CUDA_INCLUDE}/../bin:/usr/local/cuda/bin")
 
 fenceline_runner(cuda
   SOURCES cuda_backend.cpp cuda_context.cpp cuda_importer.cpp cuda_streams.cpp parameters.cpp

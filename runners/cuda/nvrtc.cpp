@@ -4,6 +4,7 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <memory>
 #include <sstream>
@@ -11,6 +12,7 @@
 
 #include "kernels/compile_cache.hpp"
 #include "kernels/emitter.hpp"
+#include "runners/cuda/sass.hpp"
 #include "runners/harness/symbols.hpp"
 
 namespace fenceline::cuda {
@@ -18,6 +20,8 @@ namespace {
 
 constexpr int default_sm = 90;
 constexpr int first_sm_with_dependent_launch = 90;
+// Says which line of the source each instruction comes from, and changes none of them.
+constexpr const char* line_table_option = "--generate-line-info";
 
 std::vector<std::string> library_names() {
   // The toolkit that the runner was built with comes first: it is known to fit this machine.
@@ -85,8 +89,8 @@ std::string run_compiler(const KernelSource& source, const std::string& option, 
     return bytes;
   };
 
-  const char* options = option.c_str();
-  if (rtc.nvrtcCompileProgram(program, 1, &options) != NVRTC_SUCCESS) {
+  const std::array options{option.c_str(), line_table_option};
+  if (rtc.nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
     const std::string log = fetch(rtc.nvrtcGetProgramLogSize, rtc.nvrtcGetProgramLog);
     throw std::runtime_error(fmt::format("NVRTC could not compile {}: {}", source.name, log.c_str()));
   }
@@ -98,8 +102,8 @@ std::string cached(const KernelSource& source, int sm, bool to_ptx) {
     throw Unsupported("a dependent launch needs compute capability 9.0");
   }
   const std::string option = fmt::format("--gpu-architecture={}_{}", to_ptx ? "compute" : "sm", sm);
-  return CompileCache::shared().get(fmt::format("nvrtc {} {}", nvrtc_version(), option), source.text,
-                                    [&] { return run_compiler(source, option, to_ptx); });
+  return CompileCache::shared().get(fmt::format("nvrtc {} {} {}", nvrtc_version(), option, line_table_option),
+                                    source.text, [&] { return run_compiler(source, option, to_ptx); });
 }
 
 std::string memory_instructions(const std::string& ptx) {
@@ -113,6 +117,17 @@ std::string memory_instructions(const std::string& ptx) {
     listing += line + '\n';
   }
   return listing;
+}
+
+Listing list_sass(const KernelSource& source, int sm) try {
+  std::string text;
+  for (const SassInstruction& instruction : disassemble(compile(source, sm))) {
+    if (touches_or_orders_memory(instruction))
+      text += fmt::format("{:<64} // line {}\n", instruction.text, instruction.line);
+  }
+  return {fmt::format("{}: memory instructions in its SASS for sm_{}", source.name, sm), text};
+} catch (const Unavailable& absence) {
+  return {fmt::format("{}: no SASS", source.name), fmt::format("{}\n", absence.what())};
 }
 
 int parse_architecture(const std::string& architecture) {
@@ -153,6 +168,7 @@ std::vector<Listing> list_kernels(const Plan& plan, const std::string& architect
     try {
       listings.push_back({fmt::format("{}: memory instructions in its PTX for sm_{}", source.name, nearest_known(sm)),
                           memory_instructions(compile_to_ptx(source, sm))});
+      listings.push_back(list_sass(source, nearest_known(sm)));
     } catch (const Unavailable& absence) {
       listings.push_back({fmt::format("{}: no PTX", source.name), fmt::format("{}\n", absence.what())});
     }

@@ -17,7 +17,7 @@ std::string compile(const KernelSource& source, int sm);
 
 std::string compile_to_ptx(const KernelSource& source, int sm);
 
-// Each kernel's source and the instructions of its PTX that touch or order memory, for `fenceline emit`.
+// Each kernel's source and the instructions of its PTX and SASS that touch or order memory, for `fenceline emit`.
 std::vector<Listing> list_kernels(const Plan& plan, const std::string& architecture);
 
 }  // namespace fenceline::cuda

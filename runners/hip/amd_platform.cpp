@@ -91,7 +91,8 @@ DeviceInfo describe(const hipDeviceProp_t& properties) {
           .architecture = properties.gcnArchName,
           .driver = amd::kernel_driver(),
           .runtime = fmt::format("HIP {}, {}", version_text(version), amd::compiler_name()),
-          .platform = "amd"};
+          .platform = "amd",
+          .software = amd::is_emulated()};
 }
 
 Traits traits([[maybe_unused]] int device) {
@@ -122,7 +123,12 @@ void* allocate_signal() {
   return cell;
 }
 
-bool has_noncoherent_memory() { return true; }
+// The runtime accepts hipHostMallocWriteCombined, and returns ordinary coherent memory.
+bool has_memory(MemoryKind kind) { return kind != MemoryKind::host_write_combined; }
+
+// hipEventDisableSystemFence, which ROCm 5.2's header lacks. The runtime accepts hipEventReleaseToDevice too, but then
+// fences at system scope all the same.
+unsigned device_barrier_flag() { return 0x20000000; }
 
 bool can_wait_for_values(int device) {
   return runtime().attribute(device, hipDeviceAttributeCanUseStreamWaitValue) != 0;

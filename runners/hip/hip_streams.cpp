@@ -51,10 +51,11 @@ class HipStreams final : public StreamApi {
 
   EventHandle* create_event(EventUse use) override {
     unsigned flags = use == EventUse::timestamp ? unsigned{hipEventDefault} : unsigned{hipEventDisableTiming};
-    if (use == EventUse::device_barrier) flags |= hipEventReleaseToDevice;
+    if (use == EventUse::device_barrier) flags |= platform::device_barrier_flag();
     if (use == EventUse::system_barrier) flags |= hipEventReleaseToSystem;
     hipEvent_t event = nullptr;
-    hip(hip.hipEventCreateWithFlags, &event, flags);
+    // An old runtime calls the flag of a device barrier invalid.
+    hip.check("hipEventCreateWithFlags", hip.hipEventCreateWithFlags(&event, flags), use == EventUse::device_barrier);
     return reinterpret_cast<EventHandle*>(event);
   }
   void destroy(EventHandle* event) noexcept override { hip.hipEventDestroy.try_call(native(event)); }

@@ -1,5 +1,7 @@
 #include "runners/hip/memory.hpp"
 
+#include <fmt/format.h>
+
 #include "runners/harness/host_memory.hpp"
 #include "runners/hip/platform.hpp"
 
@@ -15,10 +17,9 @@ std::uint64_t device_address_of(void* host) {
 
 // Coherent and NonCoherent go alone: with other flags, the guide and the runtime disagree on which wins.
 unsigned pinning_flags(MemoryKind kind) {
+  if (!platform::has_memory(kind)) throw Unsupported(fmt::format("this platform has no `{}` memory", name_of(kind)));
   if (kind == MemoryKind::host_write_combined) return hipHostMallocWriteCombined | hipHostMallocMapped;
-  if (kind != MemoryKind::host_noncoherent) return hipHostMallocCoherent;
-  if (!platform::has_noncoherent_memory()) throw Unsupported("this platform has no `host_noncoherent` memory");
-  return hipHostMallocNonCoherent;
+  return kind == MemoryKind::host_noncoherent ? hipHostMallocNonCoherent : hipHostMallocCoherent;
 }
 
 class PinnedBuffer final : public Buffer {

@@ -103,7 +103,10 @@ std::vector<Listing> list_kernels(const Plan& plan, const std::string& architect
 }
 
 void* allocate_signal() { return nullptr; }
-bool has_noncoherent_memory() { return false; }
+bool has_memory(MemoryKind kind) { return kind != MemoryKind::host_noncoherent; }
+unsigned device_barrier_flag() {
+  throw Unsupported("on NVIDIA's platform an event has no scope, so a `device` barrier would be a `system` one");
+}
 bool can_wait_for_values(int /*device*/) { return true; }
 
 }  // namespace platform

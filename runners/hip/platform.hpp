@@ -21,7 +21,10 @@ std::vector<Listing> list_kernels(const Plan& plan, const std::string& architect
 
 // Null where signal memory is plain coherent host memory.
 void* allocate_signal();
-bool has_noncoherent_memory();
+// Of pinned memory: whether the runtime honours the flag that asks for this kind.
+bool has_memory(MemoryKind kind);
+// The flag of an event whose record orders the steps around it and releases nothing to the host. Throws Unsupported.
+unsigned device_barrier_flag();
 bool can_wait_for_values(int device);
 
 }  // namespace fenceline::hip::platform

@@ -6,7 +6,7 @@ if(NOT FENCELINE_HSA_INCLUDE)
 endif()
 
 fenceline_runner(hsa
-  SOURCES gpu.cpp hsa_backend.cpp hsa_context.cpp hsa_queues.cpp hsa_timer.cpp loaded_kernel.cpp memory.cpp
+  SOURCES dma_queue.cpp gpu.cpp hsa_backend.cpp hsa_context.cpp hsa_queues.cpp hsa_timer.cpp loaded_kernel.cpp memory.cpp
           packet_listing.cpp packets.cpp recording.cpp ring.cpp runtime.cpp signals.cpp
   LINKS fenceline_amd)
 target_include_directories(fenceline_hsa SYSTEM PUBLIC "${FENCELINE_HSA_INCLUDE}")

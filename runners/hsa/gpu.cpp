@@ -132,7 +132,8 @@ DeviceInfo describe(hsa_agent_t agent) {
                   // Only an emulator runs AMD's code under another vendor's name.
                   .software = !text_attribute(agent, HSA_AGENT_INFO_VENDOR_NAME).starts_with("AMD")};
   if (info.name.empty()) info.name = text_attribute(agent, HSA_AGENT_INFO_NAME);
-  if (!info.software) info.driver = amd::kernel_driver();
+  if (!info.software || amd::is_emulated()) info.driver = amd::kernel_driver();
+  info.software |= amd::is_emulated();
   // It is the packet processor's firmware that carries out a header's fences.
   if (const auto firmware = newer_attribute<std::uint32_t>(agent, firmware_attribute)) {
     info.driver += fmt::format(", packet processor firmware {}", *firmware);

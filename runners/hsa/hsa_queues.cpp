@@ -41,7 +41,7 @@ class HsaQueues final : public Queues {
     for (std::size_t agent = 0; agent < actors.size(); ++agent) {
       if (actors[agent].on != AgentKind::queue || actors[agent].actions.empty()) continue;
       if (actors[agent].graph == no_index) eager_.try_emplace(agent, gpu, alarm_, events_);
-      lanes_.try_emplace(agent, gpu, alarm_, timestamps);
+      lanes_.try_emplace(agent, gpu, alarm_, timestamps, copies_);
     }
   }
 
@@ -75,6 +75,7 @@ class HsaQueues final : public Queues {
       lane.detours.clear();
       lane.ring.finish_sync();
     }
+    copies_.clear();
     for (auto& [agent, recording] : eager_) recording.clear();
     events_.rearm();
   }
@@ -83,6 +84,7 @@ class HsaQueues final : public Queues {
   const Gpu& gpu_;
   Alarm alarm_;
   Events events_;
+  DmaQueue copies_{alarm_};
   // By agent. The queues go first, and with them any packet that still refers to the rest.
   std::map<std::size_t, Recording> eager_;
   std::map<std::size_t, Lane> lanes_;

@@ -12,31 +12,34 @@ void Events::rearm() const {
 
 Referents Detour::assign(const Command& command) {
   command_ = &command;
-  return {.signal = start_.signal(), .resumed = end_.signal()};
+  return {.signal = start_->signal(), .resumed = end_->signal()};
 }
 
-void Detour::arm() {
-  start_.rearm();
-  end_.rearm();
+void Detour::arm(DmaQueue& copies) {
+  start_->rearm();
+  end_->rearm();
   if (command_->action->op != Op::callback) {
-    arm_copy();
+    copies.submit(copy());
     return;
   }
   const Runtime& hsa = runtime();
   handler_pending_ = true;
-  hsa(hsa.hsa_amd_signal_async_handler, start_.signal(), HSA_SIGNAL_CONDITION_EQ, 0, &run_callback, this);
+  hsa(hsa.hsa_amd_signal_async_handler, start_->signal(), HSA_SIGNAL_CONDITION_EQ, 0, &run_callback, this);
 }
 
 // The agents choose the engine. With the CPU at both ends the runtime would copy on a thread, so the GPU takes one.
-void Detour::arm_copy() const {
+DmaCopy Detour::copy() const {
   const Address& to = command_->location;
   const Address& from = command_->source;
   const hsa_agent_t to_agent = to.is_mapped() ? gpu_.cpu : gpu_.agent;
   const hsa_agent_t from_agent = from.is_mapped() && !to.is_mapped() ? gpu_.cpu : gpu_.agent;
-  const hsa_signal_t dependency = start_.signal();
-  const Runtime& hsa = runtime();
-  hsa(hsa.hsa_amd_memory_async_copy, std::bit_cast<void*>(to.device()), to_agent,
-      std::bit_cast<const void*>(from.device()), from_agent, command_->action->bytes, 1U, &dependency, end_.signal());
+  return {std::bit_cast<void*>(to.device()),
+          to_agent,
+          std::bit_cast<const void*>(from.device()),
+          from_agent,
+          command_->action->bytes,
+          start_,
+          end_};
 }
 
 bool Detour::run_callback(hsa_signal_value_t /*value*/, void* detour) {
@@ -46,13 +49,13 @@ bool Detour::run_callback(hsa_signal_value_t /*value*/, void* detour) {
   } catch (const std::exception& error) {
     self.alarm_.raise(error.what());
   }
-  self.end_.finish(Order::release);
+  self.end_->finish(Order::release);
   self.handler_pending_ = false;
   return false;  // not again
 }
 
 void Detour::wait() {
-  end_.wait(alarm_, command_->action->op == Op::callback ? "a callback" : "a DMA copy");
+  end_->wait(alarm_, command_->action->op == Op::callback ? "a callback" : "a DMA copy");
   // The handler's store goes on using the signal after its value has changed.
   while (handler_pending_) std::this_thread::yield();
 }
@@ -77,7 +80,7 @@ Referents Recording::referents_of(const Command& command) {
 void Recording::submit_new(Lane& lane) {
   for (; submitted_.detours < detours_used_; ++submitted_.detours) {
     Detour& detour = detours_[submitted_.detours];
-    detour.arm();
+    detour.arm(lane.copies);
     lane.detours.push_back(&detour);
   }
   lane.ring.submit(std::span(packets_).subspan(submitted_.packets));

@@ -3,9 +3,11 @@
 
 #include <atomic>
 #include <deque>
+#include <memory>
 #include <vector>
 
 #include "runners/harness/command.hpp"
+#include "runners/hsa/dma_queue.hpp"
 #include "runners/hsa/memory.hpp"
 #include "runners/hsa/ring.hpp"
 
@@ -33,26 +35,29 @@ class Detour {
 
   Referents assign(const Command& command);
   // Hands it to the runtime, before its packets are submitted.
-  void arm();
+  void arm(DmaQueue& copies);
   void wait();
 
  private:
   static bool run_callback(hsa_signal_value_t value, void* detour);
-  void arm_copy() const;
+  [[nodiscard]] DmaCopy copy() const;
 
   const Gpu& gpu_;
   Alarm& alarm_;
   const Command* command_ = nullptr;
-  Countdown start_;
-  Countdown end_;
+  // A copy that waits its turn shares them.
+  std::shared_ptr<const Countdown> start_ = std::make_shared<Countdown>();
+  std::shared_ptr<const Countdown> end_ = std::make_shared<Countdown>();
   std::atomic<bool> handler_pending_ = false;
 };
 
 // A queue agent's queue.
 struct Lane {
-  Lane(const Gpu& gpu, Alarm& alarm, Ring::Timestamps timestamps) : ring(gpu, alarm, timestamps) {}
+  Lane(const Gpu& gpu, Alarm& alarm, Ring::Timestamps timestamps, DmaQueue& dma)
+      : ring(gpu, alarm, timestamps), copies(dma) {}
 
   Ring ring;
+  DmaQueue& copies;              // which all lanes share, as they do the engine
   std::vector<Detour*> detours;  // armed in this batch
 };
 

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::uint64_t small_bytes = 4096;
 constexpr std::uint64_t large_bytes = std::uint64_t{8} << 20U;
+constexpr std::uint64_t growth = 8;
 constexpr Seconds work_time{0.05};
 constexpr double most_launches = 400;  // a stream that is much fuller blocks its caller
 
@@ -50,11 +51,14 @@ std::unique_ptr<Module> Client::load_fill_kernel() const {
   return dialect != nullptr ? device().load(emit_arm_kernel(*dialect)) : nullptr;
 }
 
-void Client::fill(const Buffer& buffer, std::uint32_t value) const {
+void Client::fill(const Buffer& buffer, std::uint32_t value) const { fill(buffer, buffer.bytes, value); }
+
+void Client::fill(const Buffer& buffer, std::uint64_t bytes, std::uint32_t value) const {
+  const auto words = static_cast<std::uint32_t>(bytes / 4);
   if (fill_) {
-    device().start_chore(launch_of(fill_.get(), arm_chore(words_of(buffer), {value})));
+    device().start_chore(launch_of(fill_.get(), arm_chore({buffer.device, words}, {value})));
   } else {
-    std::fill_n(reinterpret_cast<std::uint32_t*>(buffer.host), buffer.bytes / 4, value);
+    std::fill_n(reinterpret_cast<std::uint32_t*>(buffer.host), words, value);
   }
 }
 
@@ -83,15 +87,22 @@ void Client::use() {
 
 void Client::start_work() {
   large_ = device().allocate(MemoryKind::host, large_bytes);
-  Seconds one{};
-  for (int trial = 0; trial < 2; ++trial) {
+  const auto time_fill = [&](std::uint64_t bytes) {
     const Clock::time_point start = Clock::now();
-    fill(*large_, 0);
+    fill(*large_, bytes, 0);
     device().finish_chores();
-    one = Clock::now() - start;
-  }
-  const auto launches = static_cast<int>(std::clamp(work_time / one, 2.0, most_launches));
-  for (int launch = 0; launch < launches; ++launch) fill(*large_, 0);
+    return Seconds(Clock::now() - start);
+  };
+  // The teardown has to wait for this work, and must not be taken for a hang on a slow device. So the kernel grows only
+  // while it stays short. The faster of two runs counts, since the first may pay for page faults.
+  std::uint64_t bytes = small_bytes / growth;
+  Seconds one{};
+  do {
+    bytes = std::min(bytes * growth, large_bytes);
+    one = std::min(time_fill(bytes), time_fill(bytes));
+  } while (bytes < large_bytes && one * growth < work_time);
+  const auto launches = static_cast<int>(std::clamp(work_time / one, 1.0, most_launches));
+  for (int launch = 0; launch < launches; ++launch) fill(*large_, bytes, 0);
   stamp_ += stamp_step;
   fill(*small_, stamp_);
   device().submit_chores();

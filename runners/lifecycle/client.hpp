@@ -37,7 +37,7 @@ class Client {
   // The same where a wrong word is an error.
   void use();
 
-  // Submits some tens of milliseconds of kernels, and never more than a few hundred.
+  // Submits some tens of milliseconds of kernels, however slow the device, and never more than a few hundred.
   void start_work();
   [[nodiscard]] bool is_working() const;
 
@@ -46,6 +46,9 @@ class Client {
   std::string trap();
 
  private:
+  // Only the first `bytes`.
+  void fill(const Buffer& buffer, std::uint64_t bytes, std::uint32_t value) const;
+
   std::unique_ptr<Context> context_;
   std::unique_ptr<Module> fill_;
   std::unique_ptr<Module> copy_;

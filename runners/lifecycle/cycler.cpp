@@ -82,6 +82,9 @@ void Cycler::cycle_within_context(const std::vector<Resource>& resources) {
     throw;
   }
   insist_on(destroy);
+  // A runtime may hold what it has enqueued, and all that this refers to, until the stream is synced: HIP 6.3 does so
+  // for an event's record, though the event itself was waited for. That is no leak.
+  client().device().finish_chores();
 }
 
 Cycler::Made Cycler::make(const Resource& resource) {

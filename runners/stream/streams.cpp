@@ -3,6 +3,17 @@
 #include <algorithm>
 
 namespace fenceline {
+namespace {
+
+bool has_barrier(const Plan& plan, Scope scope) {
+  const auto is_one = [&](const Action& action) { return action.op == Op::barrier && action.scope == scope; };
+  return std::ranges::any_of(plan.phases, [&](const Phase& phase) {
+    return std::ranges::any_of(phase.actors,
+                               [&](const Actor& actor) { return std::ranges::any_of(actor.actions, is_one); });
+  });
+}
+
+}  // namespace
 
 bool is_nothing(const Command& command) {
   if (command.action->op == Op::batch) return std::ranges::all_of(command.members, is_nothing);
@@ -15,10 +26,10 @@ Streams::Streams(StreamApi& api, const Plan& plan) : api_(api), plan_(plan) {
     streams_.push_back(own(api, has_stream ? api.create_stream(actor.kind == QueueKind::blocking) : nullptr));
   }
   while (events_.size() < plan.events.size()) events_.push_back(own(api, api.create_event(EventUse::ordering)));
-  if (api.barriers_are_events()) {
-    device_barrier_ = own(api, api.create_event(EventUse::device_barrier));
-    system_barrier_ = own(api, api.create_event(EventUse::system_barrier));
-  }
+  if (!api.barriers_are_events()) return;
+  // A runtime may refuse either, which must cost only the cases that have such a barrier.
+  if (has_barrier(plan, Scope::device)) device_barrier_ = own(api, api.create_event(EventUse::device_barrier));
+  if (has_barrier(plan, Scope::system)) system_barrier_ = own(api, api.create_event(EventUse::system_barrier));
 }
 
 Work Streams::work(const Command& command) const {

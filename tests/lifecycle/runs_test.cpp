@@ -140,6 +140,13 @@ TEST_F(Cuda, AHangInTeardownNamesItsCall) {
   EXPECT_THAT(record["call"].get<std::string>(), HasSubstr("cuCtxDestroy"));
 }
 
+TEST_F(Cuda, ASlowDeviceIsNoHangAtExit) {
+  plant("slow_device");
+  for (const json& result : run("exit-after-teardown", 0, {"--rounds", "1", "--no-controls"})) {
+    EXPECT_EQ(result["lifecycle"]["outcome"], "clean") << result;
+  }
+}
+
 TEST_F(Cuda, ACrashAtExitNamesItsSignal) {
   plant("crash_at_exit");
   const json record = run(write_test(R"("exit": {"from": "linked"})"), 1, {"--strict"}).at(0)["lifecycle"];
@@ -174,6 +181,12 @@ TEST_F(Cuda, ANewContextThatLosesItsWritesHasNotRecovered) {
   const json result = recover("stale_after_trap");
   EXPECT_EQ(result["lifecycle"]["outcome"], "stale");
   EXPECT_EQ(result["hits"], 1);
+}
+
+TEST_F(OnDoubles, WhatHipHoldsUntilAStreamIsSyncedIsNoLeak) {
+  if (!choose("hip")) GTEST_SKIP() << "the HIP runner was not built";
+  const json result = run("leak-object[object=event]", 0).at(0);
+  EXPECT_EQ(growth_of(result, "heap_bytes")["trend"], "flat");
 }
 
 }  // namespace

@@ -1,11 +1,9 @@
 // Reproducers are built as a user would build them, and the Vulkan ones run on lavapipe.
-#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>
 
-#include "platform/files.hpp"
-#include "tests/campaign/sandbox.hpp"
+#include "tests/reproducers/fixture.hpp"
 
 namespace fenceline {
 namespace {
@@ -16,37 +14,6 @@ constexpr const char* stale_graph = "publication[bytes=1MiB,fence=none,notify=re
 constexpr const char* founding_fault = "copy-then-write-value[bytes=544,submit=eager,width=64]";
 constexpr const char* threads = "2+2w[place=different-blocks,scope=device,sync=fences]";
 constexpr const char* thread_and_host = "payload-gpu-to-cpu[order=release]";
-
-class Reproducers : public testing::Test {
- protected:
-  // Returns the reproducer's text.
-  std::string emit(const std::string& name, const std::string& api, const std::string& architecture = "") {
-    std::vector<std::string> arguments{"emit", name, "--on", api, "--reproducer", "out"};
-    if (!architecture.empty()) arguments.insert(arguments.end(), {"--arch", architecture});
-    const Exited emitted = box.fenceline(arguments);
-    EXPECT_EQ(emitted.status, 0) << emitted.errors;
-    const std::filesystem::path file = box.path() / emitted.output.substr(0, emitted.output.find('\n'));
-    folder_ = file.parent_path();
-    build_line = emitted.output.substr(emitted.output.find('\n') + 1);
-    return read_file(file).value_or("");
-  }
-
-  [[nodiscard]] Exited shell(const std::string& command) const {
-    ChildProcess process({"/bin/sh", "-c", "cd \"$0\" && " + command, folder_.string()});
-    return finish(process);
-  }
-  [[nodiscard]] bool has(const std::string& program) const { return shell("command -v " + program).status == 0; }
-  void build(const std::string& command) const {
-    const Exited built = shell(command);
-    ASSERT_EQ(built.status, 0) << folder_ << '\n' << built.output << built.errors;
-  }
-
-  Sandbox box;
-  std::string build_line;
-
- private:
-  std::filesystem::path folder_ = box.path();
-};
 
 TEST_F(Reproducers, OfCudaFitABugReportAndBuildWithNvcc) {
   const std::string text = emit(stale_graph, "cuda", "sm_90");
@@ -70,18 +37,15 @@ TEST_F(Reproducers, SubmitAnEagerQueueBeforeTheGraphThatFollowsIt) {
       "b": {"on": "queue", "kind": "blocking", "submit": "graph",
             "steps": [{"op": "kernel", "steps": [{"op": "check", "at": "p"}]}]}}})"),
                                 "cuda");
-  ASSERT_THAT(text, HasSubstr("cudaGraphLaunch"));
-  EXPECT_LT(text.find("queue_0(slot);"), text.find("cudaGraphLaunch"));
+  ASSERT_THAT(text, HasSubstr("cuGraphLaunch"));
+  EXPECT_LT(text.find("queue_0(slot);"), text.find("cuGraphLaunch"));
 }
 
-TEST_F(Reproducers, OfHipCompile) {
-  if (!has("clang++-19") || !std::filesystem::exists("/usr/include/hip")) GTEST_SKIP() << "it takes clang and HIP";
+TEST_F(Reproducers, OfHipBuild) {
+  if (!has("clang-19") || !std::filesystem::exists("/usr/include/hip")) GTEST_SKIP() << "it takes clang and HIP";
   for (const char* name : {stale_graph, founding_fault, thread_and_host}) {
-    EXPECT_LE(std::ranges::count(emit(name, "hip"), '\n'), 170);
-    // What hipcc does, without the device libraries that these kernels do not use.
-    build(
-        "clang++-19 -x hip -O2 -std=c++17 -D__HIP_PLATFORM_AMD__ --offload-arch=gfx1100 -nogpuinc -nogpulib "
-        "-include stdlib.h -c repro.hip");
+    EXPECT_LE(std::ranges::count(emit(name, "hip", "gfx1100"), '\n'), 170);
+    build("CLANG=clang-19; " + build_line);
   }
 }
 
@@ -121,6 +85,9 @@ TEST_F(Reproducers, SayWhatTheyCannotHoldAndKeepTextOutOfCommands) {
   const Exited refused = box.fenceline({"emit", "graph-update", "--on", "cuda", "--reproducer", "out"});
   EXPECT_EQ(refused.status, 3);
   EXPECT_THAT(refused.errors, HasSubstr("cannot hold an update"));
+  const Exited ignored = box.fenceline({"emit", "memory-kinds", "--on", "hip", "--reproducer", "out"});
+  EXPECT_THAT(ignored.errors, HasSubstr("no `host_write_combined` memory"));
+  EXPECT_EQ(box.fenceline({"emit", "sb", "--on", "hip", "--arch", "sm_90", "--reproducer", "out"}).status, 3);
   EXPECT_EQ(box.fenceline({"emit", "sb", "--on", "cuda", "--arch", "sm_90; rm x", "--reproducer", "out"}).status, 2);
 }
 

@@ -1,3 +1,8 @@
+# A library with the name of AMD's emulator, and nothing in it.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(emulator_double MODULE "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+set_target_properties(emulator_double PROPERTIES OUTPUT_NAME rocjitsu EXPORT_COMPILE_COMMANDS OFF)
+
 add_subdirectory(protocol)
 add_subdirectory(harness)
 add_subdirectory(timing)

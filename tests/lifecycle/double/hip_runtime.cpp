@@ -2,8 +2,10 @@
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_version.h>
 
+#include <array>
 #include <cstdio>
 #include <cstring>
+#include <forward_list>
 
 #include "tests/lifecycle/double/machine.hpp"
 #include "tests/lifecycle/double/shared_object.hpp"
@@ -12,6 +14,9 @@
 using namespace fenceline::driver_double;
 
 namespace {
+
+// HIP 6.3 holds about so much for each record of an event, until the stream is synced.
+std::forward_list<std::array<char, 1100>> markers;
 
 template <typename To, typename From>
 hipError_t put(To* to, From value) {
@@ -85,10 +90,15 @@ hipError_t hipModuleLaunchKernel(hipFunction_t kernel, unsigned, unsigned, unsig
 
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) { return put(stream, create(Sort::stream)); }
 hipError_t hipStreamDestroy(hipStream_t stream) { return destroyed(Sort::stream, stream); }
-hipError_t hipStreamSynchronize(hipStream_t) { return drained(); }
+hipError_t hipStreamSynchronize(hipStream_t) {
+  markers.clear();
+  return drained();
+}
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) { return put(event, create(Sort::event)); }
 hipError_t hipEventDestroy(hipEvent_t event) { return destroyed(Sort::event, event); }
-hipError_t hipEventRecord(hipEvent_t, hipStream_t) { return hipSuccess; }
+hipError_t hipEventRecord(hipEvent_t, hipStream_t) {
+  return having([] { markers.emplace_front(); });
+}
 hipError_t hipEventSynchronize(hipEvent_t) { return drained(); }
 
 hipError_t hipImportExternalMemory(hipExternalMemory_t* memory, const hipExternalMemoryHandleDesc* handle) {

@@ -110,6 +110,8 @@ Arguments copy_of(const void* arguments) {
 
 Task arm(const void* arguments) {
   return [a = copy_of<Arm>(arguments), is_lost = ever_trapped && has_fault("stale_after_trap")] {
+    // An emulated GPU is about so slow: 8 MiB take ten seconds.
+    if (has_fault("slow_device")) std::this_thread::sleep_for(std::chrono::microseconds(5) * a.total);
     if (!is_lost) std::fill_n(a.rows, a.total, a.base);
   };
 }

@@ -11,9 +11,9 @@
 #include "kernels/chores.hpp"
 #include "kernels/emitter.hpp"
 #include "litmus/suites.hpp"
+#include "platform/tool.hpp"
 #include "runners/amd/disassembly.hpp"
 #include "runners/amd/installation.hpp"
-#include "runners/amd/tool.hpp"
 #include "tests/litmus/sketch.hpp"
 #include "tests/support/scratch_folder.hpp"
 

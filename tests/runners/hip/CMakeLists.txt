@@ -17,5 +17,5 @@ endforeach()
 target_compile_definitions(hip_double_old PRIVATE OLD_RELEASE)
 
 fenceline_test(hip_test SOURCES hip_test.cpp LINKS fenceline_sandbox)
-target_compile_definitions(hip_test PRIVATE DOUBLES="${CMAKE_CURRENT_BINARY_DIR}")
-add_dependencies(hip_test programs hip_double_current hip_double_old)
+target_compile_definitions(hip_test PRIVATE DOUBLES="${CMAKE_CURRENT_BINARY_DIR}" EMULATOR="$<TARGET_FILE:emulator_double>")
+add_dependencies(hip_test programs emulator_double hip_double_current hip_double_old)

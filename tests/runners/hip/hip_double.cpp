@@ -1,8 +1,9 @@
 // Stands in for libamdhip64: streams, stream memory operations, fills and graphs of them, on CPU threads. It runs no
 // kernels. It appends the calls that tests ask about to the file $HIP_DOUBLE_LOG.
 //
-// Built with OLD_RELEASE it is like HIP 6.3: no batches, and memory operations run at once during capture. With
-// $HIP_DOUBLE_FAULT set, an update that changes whether a batch writes loses the edges that leave its node.
+// Built with OLD_RELEASE it is like old releases: no batches, no event without a system fence, and memory operations
+// run at once during capture. With $HIP_DOUBLE_FAULT set, an update that changes whether a batch writes loses the edges
+// that leave its node.
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_version.h>
 
@@ -155,8 +156,10 @@ hipError_t hipMalloc(void** memory, size_t bytes) { return give(memory, std::cal
 hipError_t hipHostGetDevicePointer(void** device, void* host, unsigned /*flags*/) { return give(device, host); }
 
 hipError_t hipHostMalloc(void** memory, size_t bytes, unsigned flags) {
-  return flags == hipHostMallocCoherent || flags == hipHostMallocNonCoherent ? hipMalloc(memory, bytes)
-                                                                             : hipErrorInvalidValue;
+  // Like the real one, it accepts write-combining and does nothing about it.
+  const bool known =
+      flags == hipHostMallocCoherent || flags == hipHostMallocNonCoherent || (flags & hipHostMallocWriteCombined) != 0;
+  return known ? hipMalloc(memory, bytes) : hipErrorInvalidValue;
 }
 
 hipError_t hipExtMallocWithFlags(void** memory, size_t bytes, unsigned flags) {
@@ -181,6 +184,10 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, con
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
+#ifdef OLD_RELEASE
+  if ((flags & 0x20000000) != 0) return hipErrorInvalidValue;  // hipEventDisableSystemFence
+#endif
+  if ((flags & ~unsigned{hipEventDisableTiming}) != 0) log("event " + std::to_string(flags));
   return give(event, new Event{.is_timed = (flags & hipEventDisableTiming) == 0});
 }
 hipError_t hipEventDestroy(hipEvent_t event) { return delete reinterpret_cast<Event*>(event), hipSuccess; }

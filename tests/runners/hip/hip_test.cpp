@@ -78,6 +78,42 @@ TEST_F(Hip, WhatAnOldReleaseLacksIsUnsupported) {
   }
 }
 
+TEST_F(Hip, ADeviceBarrierIsAnEventWithoutASystemFenceOrIsUnsupported) {
+  const std::string file = box.write("t.json", R"({"schema": "fenceline.test/1", "name": "t",
+    "params": {"scope": ["device", "system"]}, "memory": {"done": {"kind": "signal"}},
+    "agents": {"q": {"on": "queue", "steps": [{"op": "barrier", "scope": "$scope"}, {"op": "write_value", "to": "done"}]},
+               "cpu": {"on": "host", "steps": [{"op": "await", "at": "done"}]}}, "exists": "done == 0"})");
+  use("current");
+  EXPECT_EQ(run(file, "2").at(0)["rounds"], 2);
+  constexpr unsigned untimed_without_system_fence = 0x20000002;
+  EXPECT_THAT(read_file(box / "calls").value(), HasSubstr("event " + std::to_string(untimed_without_system_fence)));
+
+  use("old");
+  for (const json& result : run(file, "2")) {
+    EXPECT_EQ(result["status"], result["case"] == "t[scope=device]" ? "unsupported" : "ran") << result["reason"];
+  }
+}
+
+TEST_F(Hip, WriteCombinedMemoryIsUnsupportedOnAmd) {
+  use("current");
+  const json result = run(box.write("t.json", R"({"schema": "fenceline.test/1", "name": "t",
+    "memory": {"x": {"kind": "host_write_combined"}}, "exists": "x == 0",
+    "agents": {"q": {"on": "queue", "steps": [{"op": "write_value", "to": "x"}]}}})"),
+                          "2")
+                          .at(0);
+  EXPECT_EQ(result["status"], "unsupported");
+  EXPECT_THAT(result["reason"].get<std::string>(), HasSubstr("no `host_write_combined` memory"));
+}
+
+TEST_F(Hip, ACardBehindAmdsEmulatorIsSoftware) {
+  use("current");
+  run("batch-update[by=node]", "2");
+  EXPECT_EQ(box.report()["targets"].at(0)["software"], false);
+  box.set_variable("LD_PRELOAD", EMULATOR);
+  run("batch-update[by=node]", "2");
+  EXPECT_EQ(box.report()["targets"].at(0)["software"], true);
+}
+
 TEST_F(Hip, BatchesAreTimedBehindAGateOfSignalMemory) {
   use("current");
   const std::string file = box.write("t.json", R"({"schema": "fenceline.test/1", "name": "t",

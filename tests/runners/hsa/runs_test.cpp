@@ -38,6 +38,18 @@ class RunOnTheDouble : public testing::Test {
   Exited exited;
 };
 
+TEST_F(RunOnTheDouble, ACardBehindAmdsEmulatorIsSoftware) {
+  const auto is_software = [&] {
+    const json targets = json::parse(box.fenceline({"devices", "--json"}).output)["targets"];
+    return std::find_if(targets.begin(), targets.end(), [](const json& it) { return it["api"] == "hsa"; })
+        ->at("software");
+  };
+  box.set_variable("DOUBLE_FAULT", "claims_to_be_amds");
+  EXPECT_EQ(is_software(), false);
+  box.set_variable("LD_PRELOAD", EMULATOR);
+  EXPECT_EQ(is_software(), true);
+}
+
 TEST_F(RunOnTheDouble, PacketsAreTimedBehindAGate) {
   exited = box.fenceline({"bench", "cost-packet", "--on", "hsa", "--repetitions", "1", "--set", "acquire=none"});
   EXPECT_EQ(exited.status, 0) << exited.output << exited.errors;
@@ -89,6 +101,21 @@ TEST_F(RunOnTheDouble, ADmaCopyKeepsItsPlaceAndAddsNoFence) {
       {"op": "copy", "from": "a", "to": "b", "engine": "dma"},
       {"op": "kernel", "steps": [{"op": "check", "at": "b"}]}]}})",
                         24);
+}
+
+// The host lets the queue go only after it has submitted them all.
+TEST_F(RunOnTheDouble, MoreDmaCopiesWaitThanTheRuntimesQueueHolds) {
+  expect_stale_as_named(R"(
+    "params": {"submit": ["eager", "graph"]},
+    "memory": {"go": {"kind": "signal"}, "a": {"kind": "host", "bytes": 64, "init": "fresh"},
+               "b": {"kind": "host", "bytes": 64}},
+    "agents": {
+      "q": {"on": "queue", "submit": "$submit", "steps": [
+        {"op": "wait_value", "at": "go"}, {"op": "copy", "from": "a", "to": "b", "engine": "dma", "repeat": 70},
+        {"op": "record", "event": "done"}]},
+      "cpu": {"on": "host", "steps": [{"op": "submit", "queue": "q"}, {"op": "store", "to": "go"},
+                                      {"op": "sync", "event": "done"}, {"op": "check", "at": "b"}]}})",
+                        2, 3);
 }
 
 TEST_F(RunOnTheDouble, ABlockingCopyFetchesWhatWasReleased) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "tests/lifecycle/double/faults.hpp"
 #include "tests/runners/hsa/double/machine.hpp"
 
 namespace fenceline::hsa_double {
@@ -71,7 +72,7 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
   if (!is_gpu) return HSA_STATUS_ERROR_INVALID_AGENT;
   switch (static_cast<unsigned>(attribute)) {
     case HSA_AGENT_INFO_VENDOR_NAME:
-      return put_name(value, "fenceline");
+      return put_name(value, fenceline::driver_double::has_fault("claims_to_be_amds") ? "AMD" : "fenceline");
     case HSA_AMD_AGENT_INFO_PRODUCT_NAME:
       return put_name(value, "TEST DOUBLE of the HSA runtime, not a GPU");
     case HSA_AGENT_INFO_QUEUE_MAX_SIZE:

@@ -13,7 +13,8 @@ struct Kernel {
   std::uint32_t group_bytes = 0;
   std::uint32_t private_bytes = 0;
   std::uint32_t kernarg_bytes = 0;
-  KernelEntry* entry = nullptr;
+  std::size_t code_hash = 0;
+  KernelEntry* entry = nullptr;  // null while calls are logged
 };
 
 // Throws unless it is in an executable that is frozen and not yet destroyed.

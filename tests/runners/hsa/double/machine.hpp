@@ -8,6 +8,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <cstdlib>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -22,6 +23,9 @@ inline constexpr std::uint32_t most_packets = 256;  // few, so that deep batches
 inline constexpr std::uint64_t system_clock_hz = 250'000'000;
 inline constexpr std::uint64_t gpu_clock_hz = 400'000'000;
 std::uint64_t ticks(std::uint64_t hz);
+
+// If set, the file to which each doorbell appends its packets. Any code object then loads, and no kernel runs.
+inline const char* call_log() { return std::getenv("CALL_LOG"); }
 
 // The runner has broken the protocol.
 struct Rejection : std::runtime_error {

@@ -52,12 +52,15 @@ class DmaEngine {
   void add(Copy copy) {
     {
       const std::scoped_lock lock(mutex_);
+      require(copies_.size() < most_waiting_copies, "the engine's queue is full, and the real call would block");
       copies_.push_back(std::move(copy));
     }
     ring_bell();
   }
 
  private:
+  static constexpr std::size_t most_waiting_copies = 32;
+
   void serve() {
     for (Copy copy;;) {
       if (!sleep_until([&] { return take(copy); }, std::chrono::hours(1))) continue;

@@ -104,7 +104,7 @@ void run_dispatch(const Published& published, const Surroundings& queue) {
   check_arguments();
   KernelEntry* const entry = kernel_of(packet.kernel_object).entry;
   bool exposed = false;
-  {
+  if (entry != nullptr) {
     RunningKernel kernel;
     entry(kernel, published.arguments.data(), packet.grid_size_x / packet.workgroup_size_x, packet.workgroup_size_x);
     exposed = kernel.notified_before_its_data();
@@ -134,6 +134,21 @@ Published admit(const PacketBytes& bytes) {
   require(type_of(bytes[0]) == HSA_PACKET_TYPE_KERNEL_DISPATCH, "the packet is neither a dispatch nor a barrier-AND");
   check_dispatch(std::bit_cast<DispatchPacket>(bytes));
   return {.bytes = bytes, .arguments = arguments_of(std::bit_cast<DispatchPacket>(bytes))};
+}
+
+std::string describe(const Published& packet) {
+  const auto name = [](hsa_signal_t signal) {
+    return signal.handle == 0 ? " null" : " signal@" + std::to_string(signal.handle);
+  };
+  std::string text = "header " + std::to_string(packet.bytes[0] & 0xffffU);
+  const auto barrier = std::bit_cast<BarrierPacket>(packet.bytes);
+  if (type_of(packet.bytes[0]) == HSA_PACKET_TYPE_BARRIER_AND) {
+    text += " after" + name(barrier.dep_signal[0]);
+  } else {
+    const Kernel kernel = kernel_of(std::bit_cast<DispatchPacket>(packet.bytes).kernel_object);
+    text += " " + kernel.symbol + " code " + std::to_string(kernel.code_hash);
+  }
+  return text + " completes" + name(barrier.completion_signal);
 }
 
 void execute(const Published& packet, const Surroundings& queue) {

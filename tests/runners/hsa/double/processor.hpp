@@ -21,6 +21,9 @@ struct Published {
 // Throws unless the packet is well formed, and all that it refers to exists.
 Published admit(const PacketBytes& bytes);
 
+// For the log: all but its arguments and its grid.
+std::string describe(const Published& packet);
+
 // What a packet needs to know of its queue.
 struct Surroundings {
   std::function<bool()> is_closing;

@@ -1,6 +1,7 @@
 // User-mode queues: the ring, its indices and its doorbell, and a thread that consumes it.
 #include <bit>
 #include <deque>
+#include <fstream>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -40,6 +41,8 @@ class Queue : public hsa_queue_t {
   }
 
   std::uint64_t reserve(std::uint64_t count) { return write_index_.fetch_add(count); }
+
+  [[nodiscard]] std::uint64_t write_index() const { return write_index_; }
 
   // A packet may be read before its doorbell rings, so the double looks whenever it is called.
   std::uint64_t read_index() {
@@ -82,7 +85,14 @@ class Queue : public hsa_queue_t {
     require(count <= read_index_ + size, "a packet was written to a slot that was not INVALID");
     look_ahead();
     require(count <= read_index_ + seen_.size(), "the doorbell names a packet whose header is INVALID");
+    if (call_log() != nullptr) log_packets_before(count);
     rung_ = count;
+  }
+
+  void log_packets_before(std::uint64_t count) const {
+    std::string line = "queue@" + std::to_string(doorbell_signal.handle);
+    for (std::uint64_t index = rung_; index < count; ++index) line += "; " + describe(seen_[index - read_index_]);
+    std::ofstream(call_log(), std::ios::app) << line << '\n';
   }
 
   // The slot is free as soon as its packet starts: consumed is not finished.
@@ -147,6 +157,8 @@ hsa_status_t hsa_queue_destroy(hsa_queue_t* queue) {
 std::uint64_t hsa_queue_add_write_index_relaxed(const hsa_queue_t* queue, std::uint64_t value) {
   return queue_of(queue).reserve(value);
 }
+
+std::uint64_t hsa_queue_load_write_index_relaxed(const hsa_queue_t* queue) { return queue_of(queue).write_index(); }
 
 std::uint64_t hsa_queue_load_read_index_scacquire(const hsa_queue_t* queue) { return queue_of(queue).read_index(); }
 

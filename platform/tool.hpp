@@ -1,11 +1,11 @@
-// Running one of LLVM's programs on files of our own.
+// Running a compiler or a disassembler on files of our own.
 #pragma once
 
 #include <filesystem>
 #include <string>
 #include <vector>
 
-namespace fenceline::amd {
+namespace fenceline {
 
 struct ToolResult {
   bool succeeded = false;
@@ -30,4 +30,4 @@ class WorkFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace fenceline::amd
+}  // namespace fenceline

@@ -1,4 +1,4 @@
-#include "runners/amd/tool.hpp"
+#include "platform/tool.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "platform/child_process.hpp"
 #include "platform/host.hpp"
 
-namespace fenceline::amd {
+namespace fenceline {
 namespace {
 
 constexpr Seconds time_to_run{120};
@@ -57,4 +57,4 @@ WorkFolder::~WorkFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace fenceline::amd
+}  // namespace fenceline

@@ -1,0 +1,51 @@
+// Keeps a compiler from deleting a test's accesses. `asm volatile` binds only the first of NVIDIA's two compilers: the
+// assembler still drops a store that the next one overwrites, merges two loads of one address, and removes a load
+// whose value nothing uses. LLVM and Vulkan drivers do the like. A volatile access would stop them, but is a stronger
+// instruction, and would hide what the test looks for. So instead:
+//
+// - After a thread's first access to a location, each further one adds its own multiple of `zero` to the index. `zero`
+//   comes from the kernel's arguments, so no compiler can tell that two of the addresses are equal.
+// - A loaded value that reaches no result is used after the last step, in a condition that is never true.
+//
+// Neither makes an access wait for an earlier one, except that the repetitions of one load may go one at a time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+
+#include "kernels/source_writer.hpp"
+#include "litmus/plan.hpp"
+
+namespace fenceline {
+
+class AccessKeeper {
+ public:
+  AccessKeeper() = default;
+  // Of one thread's steps, which must outlive it. `reported` are the registers whose last values are stored as results.
+  AccessKeeper(std::span<const Action> actions, const std::set<std::size_t>& reported);
+
+  // `zero` is an expression that is 0 at run time. Nothing is declared for steps that need no help.
+  void declare(SourceWriter& out, const std::string& zero) const;
+
+  // The index at which the step reaches the element `index` of the location. A repetition's number is `again`.
+  [[nodiscard]] std::string index(const Action& action, std::size_t location, const std::string& index) const;
+  // Whether the step's operand must be hidden: a compiler may turn the addition of a constant 0 into a load.
+  [[nodiscard]] static bool adds_nothing(const Action& action);
+
+  // Around a load or rmw, which leaves its value in `seen`.
+  void before_read(SourceWriter& out, const Action& action) const;
+  void after_read(SourceWriter& out, const Action& action) const;
+  // Uses what these steps have read. `word` is one that the kernel may write, though it never will.
+  void use_values(SourceWriter& out, std::span<const Action> actions, const std::string& word) const;
+
+ private:
+  std::map<std::pair<const Action*, std::size_t>, std::uint32_t> earlier_accesses_;  // by step and location
+  std::map<const Action*, std::size_t> kept_;  // the number of the variable that holds a step's value
+  bool needs_zero_ = false;
+};
+
+}  // namespace fenceline

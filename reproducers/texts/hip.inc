@@ -1,0 +1,11 @@
+static hipModule_t module;
+static hipStream_t harness, streams[agents];  // the first arms and reads memory
+static void open_device() {
+  CHECK(hipSetDevice(0));
+  CHECK(hipModuleLoad(&module, "repro.co"));
+  CHECK(hipStreamCreateWithFlags(&harness, hipStreamNonBlocking));
+}
+static void transfer(Memory& m, void* image, bool in) {
+  CHECK(hipMemcpyAsync(in ? (void*)m.device : image, in ? image : (void*)m.device, m.stride * depth, hipMemcpyDefault, harness));
+  CHECK(hipStreamSynchronize(harness));
+}

@@ -1,0 +1,96 @@
+#include "tests/machine_code/audit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <sstream>
+
+namespace fenceline::machine_code {
+namespace {
+
+std::vector<std::string> pointers_in(const std::string& line) {
+  std::vector<std::string> pointers;
+  for (std::size_t at = line.find("a.m"); at != std::string::npos; at = line.find("a.m", at + 1)) {
+    pointers.push_back(line.substr(at + 2, line.find_first_of("[.)", at + 2) - at - 2));
+  }
+  return pointers;
+}
+
+Kind kind_of(const std::string& op, std::size_t nth_pointer) {
+  if (op == "rmw") return Kind::atomic;
+  const bool writes = op == "store" || op == "write" || op == "fill" || (op == "copy" && nth_pointer == 0);
+  return writes ? Kind::store : Kind::load;
+}
+
+}  // namespace
+
+// Each step starts with a comment that names its op.
+std::vector<SourceAccess> accesses_in(const std::string& source) {
+  const std::string repeat_loop = "for (u32 again = 0; again < ";
+  std::vector<SourceAccess> accesses;
+  SourceAccess next;
+  std::string op;
+  std::istringstream lines(source);
+  for (std::string line; std::getline(lines, line);) {
+    ++next.line;
+    line.erase(0, line.find_first_not_of(' '));
+    if (line.starts_with("// ")) {
+      op = line.substr(3);
+      next = {.line = next.line, .step = accesses.empty() ? 0 : accesses.back().step + 1, .polls = op == "await"};
+    }
+    if (line.starts_with(repeat_loop))
+      next.repeat = static_cast<std::uint32_t>(std::stoul(line.substr(repeat_loop.size())));
+    const std::vector<std::string> pointers = pointers_in(line);
+    for (std::size_t nth = 0; nth < pointers.size(); ++nth) {
+      next.kind = kind_of(op, nth);
+      next.pointer = pointers[nth];
+      accesses.push_back(next);
+    }
+  }
+  return accesses;
+}
+
+std::string describe(const SourceAccess& access) {
+  constexpr std::array names{"access", "load", "store", "rmw"};
+  return fmt::format("the {} of {} in line {}", names.at(static_cast<std::size_t>(access.kind)), access.pointer,
+                     access.line);
+}
+
+Losses audit_by_line(const std::vector<KernelSource>& kernels,
+                     const std::function<std::vector<Instruction>(const std::string& source)>& compile) {
+  std::string file;
+  std::vector<std::size_t> lines_before;
+  std::size_t lines = 0;
+  for (const KernelSource& kernel : kernels) {
+    const std::size_t nth = lines_before.size();
+    const std::string part =
+        fmt::format("#define {0} {0}_{1}\nnamespace of_{1} {{\n{2}}}\n#undef {0}\n", kernel.name, nth, kernel.text);
+    lines_before.push_back(lines + 2);
+    lines += static_cast<std::size_t>(std::ranges::count(part, '\n'));
+    file += part;
+  }
+  struct Found {
+    std::uint32_t instructions = 0;
+    bool in_loop = false;
+  };
+  std::map<std::pair<std::size_t, Kind>, Found> by_line;
+  for (const Instruction& instruction : compile(file)) {
+    Found& found = by_line[{instruction.line, instruction.kind}];
+    ++found.instructions;
+    found.in_loop |= instruction.in_loop;
+  }
+
+  Losses losses(kernels.size());
+  for (std::size_t nth = 0; nth < kernels.size(); ++nth) {
+    for (const SourceAccess& access : accesses_in(kernels[nth].text)) {
+      const Found& found = by_line[{lines_before[nth] + access.line, access.kind}];
+      if (found.in_loop || (found.instructions >= access.repeat && !access.polls)) continue;
+      losses[nth].push_back(fmt::format("{} is {} instructions, in no loop", describe(access), found.instructions));
+    }
+  }
+  return losses;
+}
+
+}  // namespace fenceline::machine_code

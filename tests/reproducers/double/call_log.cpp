@@ -1,0 +1,106 @@
+#include "tests/reproducers/double/call_log.hpp"
+
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace fenceline::call_log {
+namespace {
+
+struct Object {
+  std::size_t bytes = 0;
+  std::string description;
+};
+
+std::recursive_mutex mutex;
+std::map<std::uintptr_t, Object, std::greater<>> objects;
+std::map<const void*, std::vector<std::string>> graphs;
+std::set<const void*> busy_streams;
+const void* first_stream = nullptr;
+void* captured = nullptr;
+
+void write(const std::string& text) { std::ofstream(std::getenv("CALL_LOG"), std::ios::app) << text << '\n'; }
+
+}  // namespace
+
+void* make(const std::string& description, std::size_t bytes) {
+  void* object = std::calloc(bytes, 1);
+  describe(object, bytes, description);
+  return object;
+}
+
+void* make_stream(unsigned flags) {
+  void* stream = make("stream" + word(flags));
+  if (first_stream == nullptr) first_stream = stream;
+  return stream;
+}
+
+void* make_graph() { return make("graph"); }
+
+void describe(const void* memory, std::size_t bytes, const std::string& description) {
+  const std::scoped_lock lock(mutex);
+  objects[reinterpret_cast<std::uintptr_t>(memory)] = {bytes, description};
+}
+
+std::string word(const void* address) {
+  if (address == nullptr) return "null";
+  const std::scoped_lock lock(mutex);
+  const auto number = reinterpret_cast<std::uintptr_t>(address);
+  const auto found = objects.lower_bound(number);
+  const bool is_known = found != objects.end() && number - found->first < found->second.bytes;
+  return (is_known ? found->second.description : "pageable") + "@" + word(number);
+}
+
+std::string kernel(const void* function, const void* arguments) {
+  return word(function) + " " + word(*static_cast<const void* const*>(arguments));
+}
+
+void enqueue(const void* stream, const std::string& call) {
+  const std::scoped_lock lock(mutex);
+  const std::string text = word(stream) + ": " + call;
+  if (captured != nullptr) {
+    graphs[captured].push_back(text);
+  } else if (stream != first_stream) {
+    busy_streams.insert(stream);
+    write(text);
+  }
+}
+
+void call_from_host(const std::string& call) {
+  const std::scoped_lock lock(mutex);
+  write(call);
+}
+
+void synchronise(const void* stream) {
+  const std::scoped_lock lock(mutex);
+  if (busy_streams.erase(stream) > 0) write(line("synchronise", stream));
+}
+
+void begin_capture(const void* stream, unsigned mode) { captured = make(line("capture", mode, stream) + " "); }
+bool is_capturing() { return captured != nullptr; }
+void* end_capture() { return std::exchange(captured, nullptr); }
+
+void* add_node(const void* graph, const void* after, std::size_t count, const std::string& call) {
+  void* node = make("node");
+  std::string text = word(node) + ": " + call + " after";
+  for (const void* earlier : std::span(static_cast<const void* const*>(after), count)) text += " " + word(earlier);
+  graphs[graph].push_back(text);
+  return node;
+}
+
+void add_to_graph(const void* graph, const std::string& call) { graphs[graph].push_back(call); }
+
+std::size_t count_calls(const void* graph) { return graphs[graph].size(); }
+
+void launch_graph(const void* graph, const void* stream) {
+  const std::scoped_lock lock(mutex);
+  enqueue(stream, line("launch", graph));
+  for (const std::string& call : graphs[graph]) write("  " + call);
+}
+
+}  // namespace fenceline::call_log

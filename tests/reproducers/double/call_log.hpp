@@ -1,0 +1,46 @@
+// What the recording doubles of CUDA and HIP share. They run nothing, and append each call that gives a stream work to
+// the file $CALL_LOG, with its arguments. A graph's calls are written when it is launched.
+//
+// An object is written as what it was made with, then `@` and its address. A process's first stream is left out, since
+// there the runner and a reproducer each prepare memory in their own way.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace fenceline::call_log {
+
+// Memory, and also any handle. It is never freed.
+void* make(const std::string& description, std::size_t bytes = 1);
+void* make_stream(unsigned flags);
+void* make_graph();
+// For memory that the caller owns.
+void describe(const void* memory, std::size_t bytes, const std::string& description);
+
+std::string word(const void* address);
+inline std::string word(std::uint64_t number) { return std::to_string(number); }
+inline std::string word(const std::string& text) { return text; }
+
+template <typename... Arguments>
+std::string line(const char* call, const Arguments&... arguments) {
+  return (std::string(call) + ... + (" " + word(arguments)));
+}
+
+// The kernel, and the first location that it gets. The launch's shape is the tuner's to choose.
+std::string kernel(const void* function, const void* arguments);
+
+void enqueue(const void* stream, const std::string& call);
+void call_from_host(const std::string& call);
+// A wait for a stream that has had no work since the last one is left out.
+void synchronise(const void* stream);
+
+void begin_capture(const void* stream, unsigned mode);
+[[nodiscard]] bool is_capturing();
+void* end_capture();
+void* add_node(const void* graph, const void* after, std::size_t count, const std::string& call);
+void add_to_graph(const void* graph, const std::string& call);
+[[nodiscard]] std::size_t count_calls(const void* graph);
+void launch_graph(const void* graph, const void* stream);
+
+}  // namespace fenceline::call_log

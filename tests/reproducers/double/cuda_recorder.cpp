@@ -1,0 +1,162 @@
+// libcuda.so.1, which records calls.
+#include <cuda.h>
+
+#include <bit>
+#include <cstdio>
+#include <span>
+
+#include "tests/reproducers/double/call_log.hpp"
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, performance-no-int-to-ptr)
+using namespace fenceline::call_log;
+
+namespace {
+
+template <typename To, typename From>
+CUresult put(To* to, From value) {
+  *to = (To)value;
+  return CUDA_SUCCESS;
+}
+
+const void* at(CUdeviceptr address) { return std::bit_cast<const void*>(address); }
+
+template <typename... Arguments>
+CUresult queued(CUstream stream, const char* call, const Arguments&... arguments) {
+  enqueue(stream, line(call, arguments...));
+  return CUDA_SUCCESS;
+}
+
+std::string batch(const CUstreamBatchMemOpParams* operations, unsigned count, unsigned flags) {
+  std::string text = line("batch", flags);
+  for (const CUstreamBatchMemOpParams& it : std::span(operations, count)) {
+    // A wait's members lie where a write's do.
+    text += it.operation == CU_STREAM_MEM_OP_BARRIER
+                ? line(", barrier", it.memoryBarrier.flags)
+                : line(",", it.operation, at(it.writeValue.address), it.writeValue.value64, it.writeValue.flags);
+  }
+  return text;
+}
+
+}  // namespace
+
+CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+// NVRTC asks any driver that it finds.
+CUresult cuGetExportTable(const void**, const CUuuid*) { return CUDA_ERROR_NOT_SUPPORTED; }
+CUresult cuDriverGetVersion(int* version) { return put(version, CUDA_VERSION); }
+CUresult cuDeviceGetCount(int* count) { return put(count, 1); }
+CUresult cuDeviceGet(CUdevice* device, int index) { return put(device, index); }
+CUresult cuDeviceGetName(char* name, int length, CUdevice) {
+  std::snprintf(name, static_cast<std::size_t>(length), "test double");
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
+  if (which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return put(value, 9);
+  return put(value, which == CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS);
+}
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) { return put(context, make("context")); }
+CUresult cuCtxSetCurrent(CUcontext) { return CUDA_SUCCESS; }
+
+CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) { return put(address, make("device", bytes)); }
+CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned flags) {
+  return put(address, make("managed" + word(flags), bytes));
+}
+CUresult cuMemHostAlloc(void** host, std::size_t bytes, unsigned flags) {
+  return put(host, make("host" + word(flags), bytes));
+}
+CUresult cuMemHostRegister(void* host, std::size_t bytes, unsigned flags) {
+  describe(host, bytes, "registered" + word(flags));
+  return CUDA_SUCCESS;
+}
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* host, unsigned) { return put(address, host); }
+
+CUresult cuModuleLoad(CUmodule* module, const char*) { return put(module, make("module")); }
+CUresult cuModuleLoadData(CUmodule* module, const void*) { return put(module, make("module")); }
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule, const char* name) { return put(function, make(name)); }
+
+CUresult cuStreamCreate(CUstream* stream, unsigned flags) { return put(stream, make_stream(flags)); }
+CUresult cuStreamSynchronize(CUstream stream) { return synchronise(stream), CUDA_SUCCESS; }
+CUresult cuEventCreate(CUevent* event, unsigned flags) { return put(event, make("event" + word(flags))); }
+CUresult cuEventSynchronize(CUevent event) { return call_from_host(line("synchronise", event)), CUDA_SUCCESS; }
+CUresult cuEventRecord(CUevent event, CUstream stream) { return queued(stream, "record", event); }
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  return queued(stream, "wait", event, flags);
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        CUstream stream, void** arguments, void**) {
+  return queued(stream, "kernel", kernel(function, *arguments));
+}
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments, void**) {
+  return queued(config->hStream, "kernel", kernel(function, *arguments), config->numAttrs, config->attrs->id,
+                static_cast<unsigned>(config->attrs->value.programmaticStreamSerializationAllowed));
+}
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn, void*) { return queued(stream, "callback"); }
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, std::size_t bytes) {
+  return queued(nullptr, "blocking copy", at(to), at(from), bytes);
+}
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return queued(stream, "copy", at(to), at(from), bytes);
+}
+CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, std::size_t words, CUstream stream) {
+  return queued(stream, "fill", at(to), value, words);
+}
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr cell, cuuint32_t value, unsigned flags) {
+  return queued(stream, "write32", at(cell), value, flags);
+}
+CUresult cuStreamWriteValue64(CUstream stream, CUdeviceptr cell, cuuint64_t value, unsigned flags) {
+  return queued(stream, "write64", at(cell), value, flags);
+}
+CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr cell, cuuint32_t value, unsigned flags) {
+  return queued(stream, "wait32", at(cell), value, flags);
+}
+CUresult cuStreamWaitValue64(CUstream stream, CUdeviceptr cell, cuuint64_t value, unsigned flags) {
+  return queued(stream, "wait64", at(cell), value, flags);
+}
+CUresult cuStreamBatchMemOp(CUstream stream, unsigned count, CUstreamBatchMemOpParams* operations, unsigned flags) {
+  return queued(stream, "", batch(operations, count, flags));
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  return begin_capture(stream, mode), CUDA_SUCCESS;
+}
+CUresult cuStreamEndCapture(CUstream, CUgraph* graph) { return put(graph, end_capture()); }
+CUresult cuGraphCreate(CUgraph* graph, unsigned) { return put(graph, make_graph()); }
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode*, std::size_t* count) { return put(count, count_calls(graph)); }
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* exec, CUgraph graph, unsigned long long flags) {
+  add_to_graph(graph, line("instantiate", std::uint64_t{flags}));
+  return put(exec, graph);
+}
+CUresult cuGraphUpload(CUgraphExec exec, CUstream stream) { return queued(stream, "upload", exec); }
+CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) { return launch_graph(exec, stream), CUDA_SUCCESS; }
+
+CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                              const CUDA_KERNEL_NODE_PARAMS* it) {
+  return put(node, add_node(graph, after, count, line("kernel", kernel(it->func, *it->kernelParams))));
+}
+CUresult cuGraphAddMemcpyNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                              const CUDA_MEMCPY3D* it, CUcontext) {
+  return put(node, add_node(graph, after, count,
+                            line("copy", at(it->dstDevice), it->dstMemoryType, at(it->srcDevice), it->srcMemoryType,
+                                 it->WidthInBytes, it->Height, it->Depth)));
+}
+CUresult cuGraphAddMemsetNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                              const CUDA_MEMSET_NODE_PARAMS* it, CUcontext) {
+  return put(node, add_node(graph, after, count,
+                            line("fill", at(it->dst), it->value, it->elementSize, it->width, it->height)));
+}
+CUresult cuGraphAddHostNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                            const CUDA_HOST_NODE_PARAMS*) {
+  return put(node, add_node(graph, after, count, "callback"));
+}
+CUresult cuGraphAddBatchMemOpNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, std::size_t count,
+                                  const CUDA_BATCH_MEM_OP_NODE_PARAMS* it) {
+  return put(node, add_node(graph, after, count, batch(it->paramArray, it->count, it->flags)));
+}
+#if CUDA_VERSION >= 12030
+CUresult cuGraphAddDependencies_v2(CUgraph graph, const CUgraphNode* from, const CUgraphNode* to,
+                                   const CUgraphEdgeData* edge, std::size_t count) {
+  add_to_graph(graph, line("edge", *from, *to, edge->from_port, edge->to_port, edge->type, count));
+  return CUDA_SUCCESS;
+}
+#endif
+// NOLINTEND(readability-inconsistent-declaration-parameter-name, performance-no-int-to-ptr)

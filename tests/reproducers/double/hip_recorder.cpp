@@ -1,0 +1,183 @@
+// libamdhip64, which records calls. With DOUBLE_FAULT=old_release it is like HIP 6.3: it refuses the newer calls, and a
+// stream write under capture runs at once.
+#include <hip/hip_runtime_api.h>
+#include <hip/hip_version.h>
+
+#include <cstring>
+#include <span>
+
+#include "runners/hip/batch_types.hpp"
+#include "tests/lifecycle/double/faults.hpp"
+#include "tests/reproducers/double/call_log.hpp"
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+using namespace fenceline::call_log;
+using fenceline::hip::BatchNode;
+using fenceline::hip::MemoryOperation;
+
+namespace {
+
+template <typename To, typename From>
+hipError_t put(To* to, From value) {
+  *to = (To)value;
+  return hipSuccess;
+}
+
+template <typename... Arguments>
+hipError_t queued(hipStream_t stream, const char* call, const Arguments&... arguments) {
+  enqueue(stream, line(call, arguments...));
+  return hipSuccess;
+}
+
+bool is_old() { return fenceline::driver_double::has_fault("old_release"); }
+
+template <typename Word>
+hipError_t write_value(hipStream_t stream, void* cell, Word value, unsigned flags) {
+  if (is_old() && is_capturing()) return put(static_cast<Word*>(cell), value);
+  return queued(stream, "write", sizeof(Word), cell, value, flags);
+}
+
+std::string batch(const MemoryOperation* operations, unsigned count, unsigned flags) {
+  std::string text = line("batch", flags);
+  for (const MemoryOperation& it : std::span(operations, count)) {
+    text += line(",", static_cast<unsigned>(it.kind), it.address, it.value, it.flags);
+  }
+  return text;
+}
+
+}  // namespace
+
+extern "C" {
+
+const char* hipGetErrorName(hipError_t) { return "an error of the double"; }
+hipError_t hipSetDevice(int) { return hipSuccess; }
+hipError_t hipGetDeviceCount(int* count) { return put(count, 1); }
+hipError_t hipRuntimeGetVersion(int* version) { return put(version, HIP_VERSION); }
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t, int) { return put(value, 1); }
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
+  std::strcpy(properties->name, "test double");
+  std::strcpy(properties->gcnArchName, "gfx1201");
+  return hipSuccess;
+}
+
+hipError_t hipMalloc(void** memory, size_t bytes) { return put(memory, make("device", bytes)); }
+hipError_t hipHostMalloc(void** memory, size_t bytes, unsigned flags) {
+  return put(memory, make("host" + word(flags), bytes));
+}
+hipError_t hipMallocManaged(void** memory, size_t bytes, unsigned flags) {
+  return put(memory, make("managed" + word(flags), bytes));
+}
+hipError_t hipExtMallocWithFlags(void** memory, size_t bytes, unsigned flags) {
+  return put(memory, make("extended" + word(flags), bytes));
+}
+hipError_t hipHostRegister(void* host, size_t bytes, unsigned flags) {
+  describe(host, bytes, "registered" + word(flags));
+  return hipSuccess;
+}
+hipError_t hipHostGetDevicePointer(void** device, void* host, unsigned) { return put(device, host); }
+
+hipError_t hipModuleLoad(hipModule_t* module, const char*) { return put(module, make("module")); }
+hipError_t hipModuleLoadData(hipModule_t* module, const void*) { return put(module, make("module")); }
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t, const char* name) {
+  return put(function, make(name));
+}
+
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) { return put(stream, make_stream(flags)); }
+hipError_t hipStreamDestroy(hipStream_t) { return hipSuccess; }
+hipError_t hipStreamSynchronize(hipStream_t stream) { return synchronise(stream), hipSuccess; }
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
+  return put(event, make("event" + word(flags)));
+}
+hipError_t hipEventSynchronize(hipEvent_t event) { return call_from_host(line("synchronise", event)), hipSuccess; }
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) { return queued(stream, "record", event); }
+hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
+  return queued(stream, "wait", event, flags);
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                                 unsigned, hipStream_t stream, void**, void** extra) {
+  return queued(stream, "kernel", kernel(function, extra[1]), *static_cast<std::size_t*>(extra[3]));
+}
+hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
+  return queued(nullptr, "blocking copy", to, from, bytes, kind);
+}
+hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream) {
+  return queued(stream, "copy", to, from, bytes, kind);
+}
+hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t words, hipStream_t stream) {
+  return queued(stream, "fill", to, static_cast<unsigned>(value), words);
+}
+hipError_t hipStreamWriteValue32(hipStream_t stream, void* cell, uint32_t value, unsigned flags) {
+  return write_value(stream, cell, value, flags);
+}
+hipError_t hipStreamWriteValue64(hipStream_t stream, void* cell, uint64_t value, unsigned flags) {
+  return write_value(stream, cell, value, flags);
+}
+hipError_t hipStreamWaitValue32(hipStream_t stream, void* cell, uint32_t value, unsigned flags, uint32_t mask) {
+  return queued(stream, "wait32", cell, value, flags, mask);
+}
+hipError_t hipStreamWaitValue64(hipStream_t stream, void* cell, uint64_t value, unsigned flags, uint64_t mask) {
+  return queued(stream, "wait64", cell, value, flags, mask);
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode) {
+  return begin_capture(stream, mode), hipSuccess;
+}
+hipError_t hipStreamEndCapture(hipStream_t, hipGraph_t* graph) { return put(graph, end_capture()); }
+hipError_t hipGraphCreate(hipGraph_t* graph, unsigned) { return put(graph, make_graph()); }
+hipError_t hipGraphDestroy(hipGraph_t) { return hipSuccess; }
+hipError_t hipGraphGetNodes(hipGraph_t graph, hipGraphNode_t*, size_t* count) { return put(count, count_calls(graph)); }
+hipError_t hipGraphInstantiate(hipGraphExec_t* exec, hipGraph_t graph, hipGraphNode_t*, char*, size_t) {
+  return put(exec, graph);
+}
+hipError_t hipGraphLaunch(hipGraphExec_t exec, hipStream_t stream) { return launch_graph(exec, stream), hipSuccess; }
+
+hipError_t hipGraphAddKernelNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+                                 const hipKernelNodeParams* it) {
+  return put(node, add_node(graph, after, count, line("kernel", kernel(it->func, *it->kernelParams))));
+}
+hipError_t hipGraphAddMemcpyNode1D(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+                                   void* to, const void* from, size_t bytes, hipMemcpyKind kind) {
+  return put(node, add_node(graph, after, count, line("copy", to, from, bytes, kind)));
+}
+hipError_t hipGraphAddMemsetNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+                                 const hipMemsetParams* it) {
+  return put(node,
+             add_node(graph, after, count, line("fill", it->dst, it->value, it->elementSize, it->width, it->height)));
+}
+hipError_t hipGraphAddHostNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+                               const hipHostNodeParams*) {
+  return put(node, add_node(graph, after, count, "callback"));
+}
+hipError_t hipGraphAddEventRecordNode(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+                                      hipEvent_t event) {
+  return put(node, add_node(graph, after, count, line("record", event)));
+}
+
+}  // extern "C"
+
+// Under names of their own, since newer headers declare these with their own types.
+hipError_t get_context(void** context) asm("hipCtxGetCurrent");
+hipError_t get_context(void** context) { return put(context, make("context")); }
+
+hipError_t call_back(hipStream_t stream, hipHostFn_t, void*) asm("hipLaunchHostFunc");
+hipError_t call_back(hipStream_t stream, hipHostFn_t, void*) { return queued(stream, "callback"); }
+
+hipError_t record_with_flags(hipEvent_t event, hipStream_t stream, unsigned flags) asm("hipEventRecordWithFlags");
+hipError_t record_with_flags(hipEvent_t event, hipStream_t stream, unsigned flags) {
+  return is_old() ? hipErrorNotSupported : queued(stream, "record with flags", event, flags);
+}
+
+hipError_t enqueue_batch(hipStream_t, unsigned, MemoryOperation*, unsigned) asm("hipStreamBatchMemOp");
+hipError_t enqueue_batch(hipStream_t stream, unsigned count, MemoryOperation* operations, unsigned flags) {
+  return is_old() ? hipErrorNotSupported : queued(stream, "", batch(operations, count, flags));
+}
+
+hipError_t add_batch(hipGraphNode_t*, hipGraph_t, const hipGraphNode_t*, size_t,
+                     const BatchNode*) asm("hipGraphAddBatchMemOpNode");
+hipError_t add_batch(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, size_t count,
+                     const BatchNode* it) {
+  if (is_old()) return hipErrorNotSupported;
+  return put(node, add_node(graph, after, count, batch(it->operations, it->count, it->flags)));
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,151 @@
+// A Vulkan layer that appends each vkQueueSubmit to the file $CALL_LOG, on one line with the commands in its buffers.
+// It serves one device.
+#include <vulkan/vk_layer.h>
+
+#include <map>
+#include <mutex>
+#include <span>
+#include <string_view>
+
+#include "tests/reproducers/double/call_log.hpp"
+
+namespace fenceline::call_log {
+namespace {
+
+PFN_vkGetInstanceProcAddr next_instance_address = nullptr;
+PFN_vkGetDeviceProcAddr next_device_address = nullptr;
+VkDevice the_device = VK_NULL_HANDLE;
+std::mutex mutex;
+std::map<VkCommandBuffer, std::string> recorded;
+
+#define NEXT(name) reinterpret_cast<PFN_##name>(next_device_address(the_device, #name))
+
+// The loader's link to the next layer, which each layer takes off the chain.
+template <typename Info>
+auto* take_link(const void* chain, VkStructureType type) {
+  auto* info = static_cast<Info*>(const_cast<void*>(chain));
+  while (info->sType != type || info->function != VK_LAYER_LINK_INFO) {
+    info = static_cast<Info*>(const_cast<void*>(info->pNext));
+  }
+  auto* link = info->u.pLayerInfo;
+  info->u.pLayerInfo = link->pNext;
+  return link;
+}
+
+VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
+                         VkInstance* instance) {
+  next_instance_address =
+      take_link<VkLayerInstanceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO)
+          ->pfnNextGetInstanceProcAddr;
+  return reinterpret_cast<PFN_vkCreateInstance>(next_instance_address(nullptr, "vkCreateInstance"))(info, allocator,
+                                                                                                    instance);
+}
+
+VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info, const VkAllocationCallbacks* allocator,
+                       VkDevice* device) {
+  const auto* link = take_link<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+  next_device_address = link->pfnNextGetDeviceProcAddr;
+  const auto create = reinterpret_cast<PFN_vkCreateDevice>(link->pfnNextGetInstanceProcAddr(nullptr, "vkCreateDevice"));
+  const VkResult result = create(gpu, info, allocator, device);
+  the_device = *device;
+  return result;
+}
+
+std::string name(const char* kind, const void* handle) {
+  return kind + ("@" + word(reinterpret_cast<std::uintptr_t>(handle)));
+}
+std::string place(VkBuffer buffer, VkDeviceSize offset) { return name("buffer", buffer) + "0" + word(offset); }
+
+void note(VkCommandBuffer commands, const std::string& call) {
+  const std::scoped_lock lock(mutex);
+  recorded[commands] += " " + call + ",";
+}
+
+VkResult begin(VkCommandBuffer commands, const VkCommandBufferBeginInfo* info) {
+  const std::scoped_lock lock(mutex);
+  recorded[commands] = line("begin", info->flags);
+  return NEXT(vkBeginCommandBuffer)(commands, info);
+}
+
+void dispatch(VkCommandBuffer commands, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  note(commands, "dispatch");
+  NEXT(vkCmdDispatch)(commands, x, y, z);
+}
+
+void copy(VkCommandBuffer commands, VkBuffer from, VkBuffer to, std::uint32_t count, const VkBufferCopy* region) {
+  note(commands, line("copy", place(to, region->dstOffset), place(from, region->srcOffset), region->size, count));
+  NEXT(vkCmdCopyBuffer)(commands, from, to, count, region);
+}
+
+void fill(VkCommandBuffer commands, VkBuffer to, VkDeviceSize offset, VkDeviceSize bytes, std::uint32_t value) {
+  note(commands, line("fill", place(to, offset), bytes, value));
+  NEXT(vkCmdFillBuffer)(commands, to, offset, bytes, value);
+}
+
+void update(VkCommandBuffer commands, VkBuffer to, VkDeviceSize offset, VkDeviceSize bytes, const void* data) {
+  note(commands, line("update", place(to, offset), bytes, *static_cast<const std::uint32_t*>(data)));
+  NEXT(vkCmdUpdateBuffer)(commands, to, offset, bytes, data);
+}
+
+void barrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after, VkDependencyFlags flags,
+             std::uint32_t count, const VkMemoryBarrier* memory, std::uint32_t buffer_count,
+             const VkBufferMemoryBarrier* buffers, std::uint32_t image_count, const VkImageMemoryBarrier* images) {
+  std::string call = line("barrier", before, after, flags, buffer_count, image_count);
+  for (const VkMemoryBarrier& it : std::span(memory, count))
+    call += line(" memory", it.srcAccessMask, it.dstAccessMask);
+  note(commands, call);
+  NEXT(vkCmdPipelineBarrier)(commands, before, after, flags, count, memory, buffer_count, buffers, image_count, images);
+}
+
+VkResult submit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* infos, VkFence fence) {
+  std::string text = fence == VK_NULL_HANDLE ? "submit" : "submit with " + name("fence", fence);
+  for (const VkSubmitInfo& it : std::span(infos, count)) {
+    const std::scoped_lock lock(mutex);
+    text += ";";
+    for (std::uint32_t nth = 0; nth < it.waitSemaphoreCount; ++nth) {
+      text += line(" wait", name("semaphore", it.pWaitSemaphores[nth]), it.pWaitDstStageMask[nth]);
+    }
+    for (VkCommandBuffer commands : std::span(it.pCommandBuffers, it.commandBufferCount))
+      text += " " + recorded[commands];
+    for (VkSemaphore semaphore : std::span(it.pSignalSemaphores, it.signalSemaphoreCount))
+      text += " signal " + name("semaphore", semaphore);
+  }
+  call_from_host(text);
+  return NEXT(vkQueueSubmit)(queue, count, infos, fence);
+}
+
+template <typename Function>
+PFN_vkVoidFunction any(Function* function) {
+  return reinterpret_cast<PFN_vkVoidFunction>(function);
+}
+
+PFN_vkVoidFunction device_address(VkDevice device, const char* function) {
+  static const std::map<std::string_view, PFN_vkVoidFunction> own{{"vkBeginCommandBuffer", any(begin)},
+                                                                  {"vkCmdCopyBuffer", any(copy)},
+                                                                  {"vkCmdDispatch", any(dispatch)},
+                                                                  {"vkCmdFillBuffer", any(fill)},
+                                                                  {"vkCmdPipelineBarrier", any(barrier)},
+                                                                  {"vkCmdUpdateBuffer", any(update)},
+                                                                  {"vkGetDeviceProcAddr", any(device_address)},
+                                                                  {"vkQueueSubmit", any(submit)}};
+  return own.contains(function) ? own.at(function) : next_device_address(device, function);
+}
+
+PFN_vkVoidFunction instance_address(VkInstance instance, const char* function) {
+  static const std::map<std::string_view, PFN_vkVoidFunction> own{{"vkCreateDevice", any(create_device)},
+                                                                  {"vkCreateInstance", any(create_instance)},
+                                                                  {"vkGetDeviceProcAddr", any(device_address)},
+                                                                  {"vkGetInstanceProcAddr", any(instance_address)}};
+  return own.contains(function) ? own.at(function) : next_instance_address(instance, function);
+}
+
+}  // namespace
+}  // namespace fenceline::call_log
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface* interface) {
+  interface->loaderLayerInterfaceVersion = 2;
+  interface->pfnGetInstanceProcAddr = fenceline::call_log::instance_address;
+  interface->pfnGetDeviceProcAddr = fenceline::call_log::device_address;
+  return VK_SUCCESS;
+}
