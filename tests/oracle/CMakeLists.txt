@@ -5,7 +5,9 @@ fenceline_library(matrix SOURCES matrix.cpp LINKS fenceline_litmus)
 target_compile_definitions(fenceline_matrix PUBLIC FENCELINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(fenceline_matrix PRIVATE -O0)
 
-fenceline_test(oracle PARALLEL SOURCES contracts_test.cpp oracle_test.cpp properties_test.cpp threads_test.cpp
+fenceline_test(oracle PARALLEL
+               SOURCES advice_test.cpp contracts_test.cpp exceptions_test.cpp oracle_test.cpp properties_test.cpp
+                       threads_test.cpp weakest_fix_test.cpp
                LINKS fenceline_matrix fenceline_test_schema rapidcheck)
 
 if(FENCELINE_SANITIZE)

@@ -2,45 +2,17 @@
 #include <gmock/gmock.h>
 
 #include "litmus/edits/controls.hpp"
-#include "tests/litmus/sketch.hpp"
-#include "tests/oracle/matrix.hpp"
+#include "tests/oracle/steps.hpp"
 
-namespace fenceline {
+namespace fenceline::sketches {
 namespace {
 
 using std::string;
 
-// One letter for each of CUDA, HIP, HSA, Vulkan and the CPU: Forbidden, Unspecified, Allowed, ? or -.
-string answers(const Sketch& sketch) {
-  string letters;
-  for (const Api api : all_of<Api>()) {
-    const std::optional<Contract> contract = derived_on(sketch.parsed(), api);
-    letters += contract ? "FUA?"[static_cast<int>(*contract)] : '-';
-  }
-  return letters;
-}
-
-string op(std::string_view name, std::string_view fields) { return fmt::format("{{'op': '{}', {}}}", name, fields); }
-string store(const string& cell, int value, const char* order = "release", const char* more = "") {
-  return op("store", fmt::format("'to': '{}', 'value': {}, 'order': '{}'{}", cell, value, order, more));
-}
-string await(const string& cell, int value, const char* order = "acquire", const char* more = "") {
-  return op("await", fmt::format("'at': '{}', 'value': {}, 'order': '{}'{}", cell, value, order, more));
-}
-string load(const string& cell, const char* into, const char* order = "relaxed") {
-  return op("load", fmt::format("'at': '{}', 'into': '{}', 'order': '{}'", cell, into, order));
-}
 string add(const char* order, int repeat = 1) {
   return op("rmw", fmt::format("'at': 'flag', 'order': '{}', 'repeat': {}", order, repeat));
 }
-string write(const char* to, const char* tag) { return op("write", fmt::format("'to': '{}', 'tag': '{}'", to, tag)); }
-string check(const char* at, const char* tag) {
-  return op("check", fmt::format("'at': '{}', 'expect': '{}'", at, tag));
-}
-string exists(const char* text) { return fmt::format("'exists': '{}',", text); }
 
-constexpr const char* sync_q = "{'op': 'sync', 'queue': 'q'}";
-constexpr const char* submit_q = "{'op': 'submit', 'queue': 'q'}";
 constexpr const char* low_half = "{'op': 'write', 'to': 'data', 'bytes': 32}";
 constexpr const char* high_half = "{'op': 'write', 'to': 'data', 'offset': 32}";
 
@@ -370,4 +342,4 @@ TEST(Controls, WeakenTheProducerFirstAndNeverRiskAHang) {
 }
 
 }  // namespace
-}  // namespace fenceline
+}  // namespace fenceline::sketches

@@ -8,27 +8,18 @@
 #include "litmus/edits/repair.hpp"
 #include "litmus/import/import.hpp"
 #include "litmus/suites.hpp"
-#include "tests/oracle/matrix.hpp"
+#include "tests/oracle/steps.hpp"
 
 namespace fenceline {
 namespace {
 
+using sketches::answers;
 using std::string;
 using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-// One letter for each of CUDA, HIP, HSA, Vulkan and the CPU: Forbidden, Unspecified, Allowed, ? or -.
-string answers(const Case& source) {
-  string letters;
-  for (const Api api : all_of<Api>()) {
-    const std::optional<Contract> contract = derived_on(source, api);
-    letters += contract ? "FUA?"[static_cast<int>(*contract)] : '-';
-  }
-  return letters;
-}
 
 const std::map<string, Case>& built_in() {
   static const auto cases = [] {
@@ -43,7 +34,7 @@ const std::map<string, Case>& built_in() {
   return cases;
 }
 
-string answers(const string& name) { return answers(built_in().at(name)); }
+string answers(const string& name) { return sketches::answers(built_in().at(name)); }
 
 Case imported(const string& text) { return parse_test(import_litmus(text, "t.litmus", "t"), "t.json").cases.at(0); }
 

@@ -1,0 +1,62 @@
+// Short ways to write steps and whole cases, and the oracle's answers for them.
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include "tests/litmus/sketch.hpp"
+#include "tests/oracle/matrix.hpp"
+
+namespace fenceline::sketches {
+
+// One letter for each of CUDA, HIP, HSA, Vulkan and the CPU: Forbidden, Unspecified, Allowed, ? or -.
+inline std::string answers(const Case& source) {
+  std::string letters;
+  for (const Api api : all_of<Api>()) {
+    const std::optional<Contract> contract = derived_on(source, api);
+    letters += contract ? "FUA?"[static_cast<int>(*contract)] : '-';
+  }
+  return letters;
+}
+
+inline std::string answers(const Sketch& sketch) { return answers(sketch.parsed()); }
+
+inline std::string op(std::string_view name, std::string_view fields) {
+  return fmt::format("{{'op': '{}', {}}}", name, fields);
+}
+inline std::string store(const std::string& cell, int value, const char* order = "release", const char* more = "") {
+  return op("store", fmt::format("'to': '{}', 'value': {}, 'order': '{}'{}", cell, value, order, more));
+}
+inline std::string await(const std::string& cell, int value, const char* order = "acquire", const char* more = "") {
+  return op("await", fmt::format("'at': '{}', 'value': {}, 'order': '{}'{}", cell, value, order, more));
+}
+inline std::string load(const std::string& cell, const char* into, const char* order = "relaxed") {
+  return op("load", fmt::format("'at': '{}', 'into': '{}', 'order': '{}'", cell, into, order));
+}
+inline std::string fence(const char* order, const char* scope = "system") {
+  return op("fence", fmt::format("'order': '{}', 'scope': '{}'", order, scope));
+}
+inline std::string write(const char* to, const char* tag) {
+  return op("write", fmt::format("'to': '{}', 'tag': '{}'", to, tag));
+}
+inline std::string check(const char* at, const char* tag) {
+  return op("check", fmt::format("'at': '{}', 'expect': '{}'", at, tag));
+}
+inline std::string exists(const char* text) { return fmt::format("'exists': '{}',", text); }
+
+inline constexpr const char* sync_q = "{'op': 'sync', 'queue': 'q'}";
+inline constexpr const char* submit_q = "{'op': 'submit', 'queue': 'q'}";
+
+inline std::string agent(std::string_view name, std::string_view on, std::string_view its_steps) {
+  return fmt::format("'{}': {{'on': '{}', 'steps': [{}]}}", name, on, its_steps);
+}
+
+// For a case with other agents than a Sketch has.
+inline Case case_of(std::string_view memory, std::string_view agents, std::string_view keys = "") {
+  std::string json = fmt::format("{{'schema': 'fenceline.test/1', 'name': 't', {} 'memory': {{{}}}, 'agents': {{{}}}}}",
+                                 keys, memory, agents);
+  std::ranges::replace(json, '\'', '"');
+  return parse_test(json, "t.json").cases.at(0);
+}
+
+}  // namespace fenceline::sketches
