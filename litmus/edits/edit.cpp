@@ -97,7 +97,8 @@ std::vector<Change> with_fences_merged(std::vector<Change> changes) {
 // A new wait is submitted with the step that follows it, and any other new step with the one before.
 std::uint32_t insertions_into(const Submission& steps, const std::vector<Change>& changes) {
   return static_cast<std::uint32_t>(std::ranges::count_if(changes, [&](const Change& change) {
-    if (change.kind != Change::Kind::insert || change.at.agent != steps.agent || change.at.inner != no_index) return false;
+    if (change.kind != Change::Kind::insert || change.at.agent != steps.agent || change.at.inner != no_index)
+      return false;
     const std::size_t beside = change.inserted.op == Op::wait ? change.at.top : change.at.top - 1;
     return beside >= steps.first && beside < steps.first + steps.count;
   }));
@@ -117,7 +118,8 @@ std::vector<std::string> raise_submit_counts(Case& source, std::vector<Change>& 
     const std::uint32_t added = insertions_into(claim.steps, changes);
     if (host.steps[claim.step].count == 0 || added == 0) continue;
     host.steps[claim.step].count += added;
-    texts.push_back(fmt::format(R"(set "count": {} on {}.steps[{}])", host.steps[claim.step].count, host.name, claim.step));
+    texts.push_back(
+        fmt::format(R"(set "count": {} on {}.steps[{}])", host.steps[claim.step].count, host.name, claim.step));
   }
   return texts;
 }

@@ -63,7 +63,8 @@ class WaitStrengthener {
              any_within(later.step,
                         [&](const Step& step) { return writes(step.op) && step.location == read.step.location; });
     });
-    return (overwrites_what_was_read ? rank::reader_first : 0) + (later.is_queued && later.at.agent < last.agent ? 1 : 0);
+    return (overwrites_what_was_read ? rank::reader_first : 0) +
+           (later.is_queued && later.at.agent < last.agent ? 1 : 0);
   }
 
   // `last` is the last step of the other agent that `later` then follows.

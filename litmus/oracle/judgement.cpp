@@ -50,8 +50,8 @@ std::vector<Reason> argument_against(std::span<const Program> programs, const Ru
   if (!are_excluded_by(needed, &chain)) return {};
   const RuleSet known = rules.down_to(Standing::promised) | chain.cited();
   if (are_excluded_by(known)) return chain.list();
-  // A rule that makes two accesses atomic with each other is on no path of the argument. Such rules are found by leaving
-  // out one after another. Of two that would each do, the one that the contract lists first stays.
+  // A rule that makes two accesses atomic with each other is on no path of the argument. Such rules are found by
+  // leaving out one after another. Of two that would each do, the one that the contract lists first stays.
   for (const Rule rule : std::views::reverse(std::views::keys(rules.clauses))) {
     if (needed.has(rule) && !known.has(rule) && are_excluded_by(needed.without(rule))) needed = needed.without(rule);
   }

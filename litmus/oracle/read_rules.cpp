@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "litmus/embedded.hpp"
@@ -97,6 +98,24 @@ Rulebook read_rulebook(const Document& document) {
   return book;
 }
 
+// Each of these covers a special case of another rule. A contract that lists that rule and is silent on the special
+// case must not lose the case's protection for it, so it gets the built-in contract's word there.
+void add_special_cases(Rulebook& book) {
+  constexpr auto general_rule_of = std::to_array<std::pair<Rule, Rule>>({
+      {Rule::single_copy_atomicity, Rule::racing_access},
+      {Rule::mapped_rmw, Rule::atomicity},
+      {Rule::wait_on_memory, Rule::execution_order},
+      {Rule::signal_query, Rule::signal},
+      {Rule::small_upload, Rule::blocking_copy},
+      {Rule::dma_dependency, Rule::dma},
+  });
+  const std::map<Rule, Clause>& built_in = built_in_rulebook(book.api).clauses;
+  for (const auto& [special, general] : general_rule_of) {
+    if (book.clauses.contains(general) && built_in.contains(special))
+      book.clauses.emplace(special, built_in.at(special));
+  }
+}
+
 std::map<Api, Rulebook> read_built_in() {
   std::map<Api, Rulebook> books;
   for (const EmbeddedFile& file : embedded_files()) {
@@ -117,6 +136,7 @@ const Rulebook& built_in_rulebook(Api api) {
 Rulebook parse_rulebook(std::string_view bytes, const std::string& origin) {
   const Document document(bytes, origin);
   Rulebook book = read_rulebook(document);
+  add_special_cases(book);
   book.proposal = json_text(document.root());
   return book;
 }

@@ -73,8 +73,11 @@ std::uint32_t memory_type(const Adapter& adapter, MemoryKind kind, std::uint32_t
   throw Unsupported(fmt::format("this device has no `{}` memory", name_of(kind)));
 }
 
-bool caches_host_memory(const Adapter& adapter) {
-  const std::uint32_t type = memory_type(adapter, MemoryKind::host, UINT32_MAX);
+bool caches_host_memory(const DeviceTable& vk, const Adapter& adapter) {
+  // All buffers with the same usage and flags may have the same types.
+  VkMemoryRequirements needs{};
+  vk.vkGetBufferMemoryRequirements(vk.handle, *create_buffer(vk, adapter, 4), &needs);
+  const std::uint32_t type = memory_type(adapter, MemoryKind::host, needs.memoryTypeBits);
   return (adapter.memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT) != 0;
 }
 

@@ -11,7 +11,7 @@ namespace fenceline::vulkan {
 std::uint32_t memory_type(const Adapter& adapter, MemoryKind kind, std::uint32_t allowed_types);
 
 // Whether `host` memory is of a type that the host caches. If not, it falls back to one that only the harness may use.
-bool caches_host_memory(const Adapter& adapter);
+bool caches_host_memory(const DeviceTable& vk, const Adapter& adapter);
 
 class VulkanBuffer final : public Buffer {
  public:

@@ -37,6 +37,7 @@ DeviceInfo describe(const Adapter& adapter) {
 VulkanDevice::VulkanDevice(const Instance& instance, const Adapter& adapter)
     : adapter_(adapter),
       vk_(instance, create_device(instance, adapter)),
+      caches_host_memory_(caches_host_memory(vk_, adapter)),
       queues_(get_queues(vk_, adapter)),
       chores_done_(vk_),
       chores_(vk_, first_queue()) {}
@@ -52,7 +53,7 @@ Traits VulkanDevice::traits() const {
           .ticks_per_us = static_cast<std::uint32_t>(std::ceil(1000 / ns_per_tick)),
           .max_loop_iterations = adapter_.ends_long_loops ? lavapipe_loop_iterations : 0,
           .shares_atomics = adapter_.info.software,
-          .caches_host_memory = caches_host_memory(adapter_),
+          .caches_host_memory = caches_host_memory_,
           .chains_availability = adapter_.visibility_chains,
           .submits_on_flush = true};
 }

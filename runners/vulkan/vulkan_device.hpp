@@ -36,6 +36,7 @@ class VulkanDevice final : public Device {
  private:
   Adapter adapter_;
   DeviceTable vk_;
+  bool caches_host_memory_;
   DeviceQueues queues_;
   Fence chores_done_;
   Recording chores_;

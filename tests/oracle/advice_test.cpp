@@ -1,4 +1,5 @@
-// What `explain` says of a hand-off that is not guaranteed: every missing link, and a fix that keeps the test's subject.
+// What `explain` says of a hand-off that is not guaranteed: every missing link, and a fix that keeps the test's
+// subject.
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
@@ -64,9 +65,8 @@ TEST(Fixes, LeaveAFlagThatCanBeSeen) {
 }
 
 TEST(Fixes, DoNotAvoidATornReadByReadingFirst) {
-  const Sketch sketch{.q = op("fill", "'to': 'wide', 'value': 12884901891"),
-                      .cpu = load("wide", "r0"),
-                      .keys = exists("cpu.r0 == 3")};
+  const Sketch sketch{
+      .q = op("fill", "'to': 'wide', 'value': 12884901891"), .cpu = load("wide", "r0"), .keys = exists("cpu.r0 == 3")};
   EXPECT_THAT(fix_of(sketch.parsed()), AllOf(Not(IsEmpty()), Not(Contains(HasSubstr("submit")))));
 }
 
@@ -81,14 +81,14 @@ TEST(Fixes, LetKernelsThatPollRunTogether) {
 }
 
 TEST(Fixes, OfASequenceLockAreAReleaseAndAnAcquire) {
-  const Case source = case_of(
-      "'version': {'kind': 'device'}, 'x': {'kind': 'device'}, 'y': {'kind': 'device'}",
-      steps(agent("writer", "thread",
-                  steps(store("version", 1, "relaxed"), store("x", 1, "relaxed"), store("y", 1, "relaxed"),
-                        store("version", 2))),
-            agent("reader", "thread",
-                  steps(load("version", "before", "acquire"), load("x", "x"), load("y", "y"), load("version", "after")))),
-      exists("reader.before == 0 && reader.after == 0 && (reader.x != 0 || reader.y != 0)"));
+  const Case source = case_of("'version': {'kind': 'device'}, 'x': {'kind': 'device'}, 'y': {'kind': 'device'}",
+                              steps(agent("writer", "thread",
+                                          steps(store("version", 1, "relaxed"), store("x", 1, "relaxed"),
+                                                store("y", 1, "relaxed"), store("version", 2))),
+                                    agent("reader", "thread",
+                                          steps(load("version", "before", "acquire"), load("x", "x"), load("y", "y"),
+                                                load("version", "after")))),
+                              exists("reader.before == 0 && reader.after == 0 && (reader.x != 0 || reader.y != 0)"));
   for (const Api api : {Api::cuda, Api::vulkan}) {
     EXPECT_THAT(fix_of(source, api), ElementsAre(HasSubstr("a release fence"), HasSubstr("an acquire fence")))
         << name_of(api);
@@ -109,17 +109,16 @@ TEST(Fixes, TakeAsManyEditsAsThereAreMissingLinks) {
     const string next =
         link + 1 < links ? store(fmt::format("f{}", link + 1), 1, "relaxed") : load("data", "seen", "plain");
     memory += fmt::format(", 'f{}': {{'kind': 'device'}}", link);
-    agents += "," + agent(fmt::format("t{}", link + 1), "thread",
-                          steps(await(fmt::format("f{}", link), 1, "relaxed"), next));
+    agents +=
+        "," + agent(fmt::format("t{}", link + 1), "thread", steps(await(fmt::format("f{}", link), 1, "relaxed"), next));
   }
   EXPECT_THAT(fix_of(case_of(memory, agents, exists("t4.seen != 9"))),
               AllOf(testing::SizeIs(2 * links), Not(Contains(HasSubstr("seq_cst")))));
 }
 
 TEST(Fixes, KeepASubmissionWholeWhenTheyAddAStepToIt) {
-  const Sketch sketch{
-      .q = steps(kernel(write("mid", "a")), kernel(check("mid", "a")), kernel(check("data", "b"))),
-      .cpu = steps(op("submit", "'queue': 'q', 'count': 2"), sync_q, write("data", "b"), submit_q)};
+  const Sketch sketch{.q = steps(kernel(write("mid", "a")), kernel(check("mid", "a")), kernel(check("data", "b"))),
+                      .cpu = steps(op("submit", "'queue': 'q', 'count': 2"), sync_q, write("data", "b"), submit_q)};
   const Case source = sketch.parsed();
   const Repair repair = find_repair(source, lower(source, Api::vulkan), built_in_rulebook(Api::vulkan));
   EXPECT_THAT(repair.changes, ElementsAre("after q.steps[0], add a barrier of device scope", HasSubstr("count")));
@@ -128,9 +127,9 @@ TEST(Fixes, KeepASubmissionWholeWhenTheyAddAStepToIt) {
 
 TEST(Reasons, NameANonCoherentLoadAsTheCause) {
   const string loose_check = op("check", "'at': 'mid', 'cuda': {'non_coherent_load': true}");
-  const Case source = Sketch{.q = kernel(steps(await("flag", 1), loose_check)),
-                             .p = kernel(steps(write("mid", "a"), store("flag", 1)))}
-                          .parsed();
+  const Case source =
+      Sketch{.q = kernel(steps(await("flag", 1), loose_check)), .p = kernel(steps(write("mid", "a"), store("flag", 1)))}
+          .parsed();
   EXPECT_THAT(gaps_of(source), AllOf(Contains(HasSubstr("non-coherent")), Not(Contains(HasSubstr("nothing orders")))));
   EXPECT_THAT(fix_of(source), ElementsAre(R"(remove "non_coherent_load" from q.steps[0].steps[1])"));
 }
@@ -154,9 +153,8 @@ TEST(Reasons, NameTheDisputedRulesOfEveryCheck) {
 }
 
 TEST(Reasons, NameTheRuleOnWhichATornOrLostValueTurns) {
-  const Sketch torn{.q = op("fill", "'to': 'wide', 'value': 12884901891"),
-                    .cpu = load("wide", "r0"),
-                    .keys = exists("cpu.r0 == 3")};
+  const Sketch torn{
+      .q = op("fill", "'to': 'wide', 'value': 12884901891"), .cpu = load("wide", "r0"), .keys = exists("cpu.r0 == 3")};
   EXPECT_THAT(disputed_rules_of(torn.parsed(), Api::cuda), Contains(Rule::single_copy_atomicity));
   const string add = kernel(op("rmw", "'at': 'flag'"));
   EXPECT_THAT(disputed_rules_of(Sketch{.q = add, .p = add, .keys = exists("flag == 1")}.parsed(), Api::cuda),
@@ -164,12 +162,14 @@ TEST(Reasons, NameTheRuleOnWhichATornOrLostValueTurns) {
 }
 
 TEST(Reasons, SayThatAProposalsWordsAreNotInterpreted) {
-  const Case source = Sketch{.q = steps(kernel(write_data), signal_flag), .cpu = steps(await("flag", 1), check_data)}.parsed();
+  const Case source =
+      Sketch{.q = steps(kernel(write_data), signal_flag), .cpu = steps(await("flag", 1), check_data)}.parsed();
   const auto texts_under = [&](std::string_view more) {
-    const Rulebook rules = parse_rulebook(
-        fmt::format(R"({{"schema": "fenceline.contract/1", "api": "hip", "amends": true,
-                        "rules": [{{"id": "write_value", "status": "promised"{}}}]}})", more),
-        "c.json");
+    const Rulebook rules =
+        parse_rulebook(fmt::format(R"({{"schema": "fenceline.contract/1", "api": "hip", "amends": true,
+                        "rules": [{{"id": "write_value", "status": "promised"{}}}]}})",
+                                   more),
+                       "c.json");
     string texts;
     for (const Reason& reason : explain_case(source, lower(source, Api::hip), rules).reasons)
       texts += reason.text + reason.note;

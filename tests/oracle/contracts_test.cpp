@@ -156,6 +156,18 @@ TEST(Contracts, AProposalChangesTheAnswerAndOverridesExpect) {
   EXPECT_EQ(derive_contract(on_cuda, empty), Contract::allowed);
 }
 
+TEST(Contracts, AWholeOneThatIsSilentOnASpecialCaseGetsTheBuiltInRuleForIt) {
+  const auto whole = [](std::string_view rules) {
+    return parse_rulebook(fmt::format(R"({{"schema": "fenceline.contract/1", "api": "cuda", "rules": [{}]}})", rules),
+                          "c.json");
+  };
+  const std::string general = R"({"id": "blocking_copy", "status": "promised", "says": "It is complete."})";
+  const std::string special = R"({"id": "small_upload", "status": "absent", "says": "Also if it is small."})";
+  EXPECT_EQ(whole(general).clauses.at(Rule::small_upload).standing, Standing::disputed);
+  EXPECT_EQ(whole(general + "," + special).clauses.at(Rule::small_upload).standing, Standing::absent);
+  EXPECT_THAT(whole("").clauses, IsEmpty());
+}
+
 TEST(Contracts, AWrongFileIsToldWhere) {
   const auto refuses = [](const char* rules, const char* place, const char* words) {
     EXPECT_THAT([&] { amendment("hip", rules); }, ThrowsMessage<InputError>(AllOf(HasSubstr(place), HasSubstr(words))));

@@ -9,11 +9,17 @@ namespace {
 using std::string;
 
 template <typename Source>
-char on_cuda(const Source& source) { return answers(source)[0]; }
+char on_cuda(const Source& source) {
+  return answers(source)[0];
+}
 template <typename Source>
-char on_hip(const Source& source) { return answers(source)[1]; }
+char on_hip(const Source& source) {
+  return answers(source)[1];
+}
 template <typename Source>
-char on_vulkan(const Source& source) { return answers(source)[3]; }
+char on_vulkan(const Source& source) {
+  return answers(source)[3];
+}
 
 string cell(const char* name, const char* kind, int width = 32) {
   return fmt::format("'{}': {{'kind': '{}', 'width': {}}}", name, kind, width);
@@ -137,7 +143,8 @@ TEST(Tearing, IsNotExcludedForAFillOrACopy) {
 TEST(Atomicity, OfAGpusRmwOnMappedMemoryDependsOnThePlatform) {
   const auto counting = [](const char* kind, const char* scope, const char* second = "thread") {
     const string add = op("rmw", fmt::format("'at': 'n', 'scope': '{}'", scope));
-    return on_cuda(case_of(cell("n", kind), steps(agent("a", "thread", add), agent("b", second, add)), exists("n == 1")));
+    return on_cuda(
+        case_of(cell("n", kind), steps(agent("a", "thread", add), agent("b", second, add)), exists("n == 1")));
   };
   EXPECT_EQ(counting("host", "system"), 'U');
   EXPECT_EQ(counting("registered", "system"), 'U');
@@ -165,9 +172,10 @@ TEST(Atomicity, OfManyAdditionsToOneCellIsDecided) {
 TEST(DependentLaunch, AFenceBeforeTheTriggerIsDisputed) {
   const auto triggering = [](const string& before, const string& wait) {
     const string first = steps(store("flag", 1, "relaxed"), before, "{'op': 'trigger'}");
-    return on_cuda(Sketch{.q = steps(op("kernel", "'blocks': 1, 'threads': 1, 'steps': [" + first + "]"),
-                                     op("kernel", "'overlap': true, 'steps': [" + steps(wait, load("flag", "r0")) + "]")),
-                          .keys = exists("q.r0 == 0")});
+    return on_cuda(
+        Sketch{.q = steps(op("kernel", "'blocks': 1, 'threads': 1, 'steps': [" + first + "]"),
+                          op("kernel", "'overlap': true, 'steps': [" + steps(wait, load("flag", "r0")) + "]")),
+               .keys = exists("q.r0 == 0")});
   };
   EXPECT_EQ(triggering("[]", "[]"), 'A');
   EXPECT_EQ(triggering(fence("acq_rel", "device"), "[]"), 'U');
