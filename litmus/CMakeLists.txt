@@ -72,6 +72,7 @@ fenceline_library(
           oracle/progress.cpp
           oracle/races.cpp
           oracle/read_rules.cpp
+          oracle/read_values.cpp
           oracle/reasons.cpp
           oracle/rounds.cpp
           oracle/rules.cpp

@@ -87,6 +87,9 @@ struct Operands {
   bool cuda_no_memory_barrier = false;
   bool cuda_non_coherent_load = false;
 
+  // A fence that a fix adds gets no credit for being lowered to a stronger one, so that the advice holds in other code.
+  bool is_judged_as_written = false;
+
   [[nodiscard]] bool acquires() const { return op != Op::store && order > Order::relaxed && order != Order::release; }
   [[nodiscard]] bool releases() const { return op != Op::load && op != Op::await && order >= Order::release; }
   // On Vulkan. A release or an acquire does so for other accesses; a plain access for itself, at its `scope`.

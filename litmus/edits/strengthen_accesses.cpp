@@ -94,8 +94,10 @@ class AccessStrengthener {
   void widen_scope(const Placed& placed) {
     const Step& step = placed.step;
     const bool is_join = step.op == Op::join;
-    if (!on_device(placed) && !is_join) return;
-    for (const Scope scope : scopes_) {
+    // A CPU has one scope, but a fence of none is no fence.
+    const bool has_scopes = on_device(placed) || is_join;
+    if (!has_scopes && step.scope != Scope::none) return;
+    for (const Scope scope : has_scopes ? scopes_ : std::vector{Scope::system}) {
       if (scope <= step.scope) continue;
       // At system scope such an rmw depends on the link to the host.
       const bool may_spoil = scope == Scope::system && step.op == Op::rmw && has_streams(api_) &&
@@ -126,8 +128,8 @@ class AccessStrengthener {
     for (const Scope scope : on_device(placed) ? scopes_ : std::vector{Scope::system}) {
       to_.add_step(fmt::format("{} {}, add {} {} fence of {} scope", after ? "after" : "before", placed.path,
                                starts_with_vowel ? "an" : "a", name_of(order), name_of(scope)),
-                   after ? position_after(placed.at) : placed.at, {{.op = Op::fence, .order = order, .scope = scope}},
-                   means_of(order));
+                   after ? position_after(placed.at) : placed.at,
+                   {{.op = Op::fence, .order = order, .scope = scope, .is_judged_as_written = true}}, means_of(order));
     }
   }
 

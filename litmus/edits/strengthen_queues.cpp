@@ -165,7 +165,8 @@ class QueueStrengthener {
   // A GPU's rmw of system scope on mapped memory is atomic only on some platforms. It needs less scope, or other
   // memory.
   void avoid_link_atomics(std::size_t location) {
-    if (!oracle::is_mapped_host_memory(case_.memory[location].kind)) return;
+    const MemoryKind kind = case_.memory[location].kind;
+    if (kind == MemoryKind::device) return;
     Edit narrowing{.rank = 1};
     std::vector<std::string_view> paths;
     bool is_modified = false;
@@ -182,7 +183,7 @@ class QueueStrengthener {
     narrowing.text = fmt::format(R"(set "scope": "device" on {})", fmt::join(paths, ", "));
     if (!paths.empty()) to_.list.push_back({std::move(narrowing), Means::ordering, false});
     offer_kind(location, MemoryKind::device);
-    offer_kind(location, MemoryKind::managed);
+    if (kind != MemoryKind::managed) offer_kind(location, MemoryKind::managed);
   }
 
   Strengthenings& to_;

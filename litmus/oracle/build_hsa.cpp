@@ -88,7 +88,7 @@ class HsaBuilder final : public Builder {
     Thread engine = new_thread(queue.agent, Side::dma, follow(queue.at, action, order_only));
     add({delivery.enter, engine.at, raising(reach::in_system, reach::seen), {Rule::dma}});
     add({queue.at, engine.at, raising(reach::in_system, reach::seen), {Rule::dma, Rule::dma_dependency}});
-    if (copied_ != no_point) add({copied_, engine.at, everything, {Rule::dma}});
+    if (copied_ != no_point) add({copied_, engine.at, everything, {Rule::dma, Rule::dma_dependency}});
     engine.launch = engine.at;
     step(engine, action);
     copied_ = engine.at;

@@ -83,7 +83,8 @@ class StreamBuilder final : public Builder {
   // It starts in stream order, but may land before the stream's earlier writes.
   void unfenced_write(const Thread& queue, const Action& action, const Delivery& delivery) {
     Thread writer = queue;
-    writer.at = follow(queue.at, action, order_only);
+    writer.at = point(&action);
+    add({.from = queue.at, .to = writer.at, .carry = order_only, .only = {.no_writes = true}});
     add({delivery.enter, writer.at, everything});
     add({queue.at, writer.at, everything, {Rule::unfenced_write}});
     if (barrier_ != no_point) add({barrier_, writer.at, everything, {Rule::stream_barrier}});
@@ -118,10 +119,15 @@ class StreamBuilder final : public Builder {
 
     // Despite its name, the call waits for some copies. A graph's launch waits for none.
     if (action.op != Op::copy || phase_.actors[queue.agent].graph != no_index) return;
+    const auto call_waits_for = [&](Point done, RuleSet needs) {
+      add({done, delivery.returned, everything, needs, {Rule::noncoherent_wait}});
+    };
     if (is_host_memory(action.source) && is_host_memory(action.location))
-      add({done_on_host, delivery.returned, everything, {Rule::host_copy}});
-    if (kind_of(action.source) == MemoryKind::pageable || kind_of(action.location) == MemoryKind::pageable)
-      add({done_on_host, delivery.returned, everything, {Rule::pageable_on_return}});
+      call_waits_for(done_on_host, {Rule::host_copy});
+    if (kind_of(action.source) != MemoryKind::pageable && kind_of(action.location) != MemoryKind::pageable) return;
+    call_waits_for(done_on_host, {Rule::pageable_on_return});
+    if (kind_of(action.location) == MemoryKind::device)
+      call_waits_for(queue.at, {Rule::pageable_on_return, Rule::pageable_upload});
   }
 
   void mark_as_flag(const Action& action) {

@@ -65,7 +65,7 @@ Event& Builder::access(Thread& thread, const Action& action, Event::Kind kind, O
 void Builder::fence(Thread& thread, const Action& action, Order order, Scope scope) {
   Event& made = event(thread, action, Event::Kind::fence);
   // The PTX that is emitted has no fence that only acquires or only releases.
-  made.order = is_ptx(thread) ? std::max(order, Order::acq_rel) : order;
+  made.order = is_ptx(thread) && !action.is_judged_as_written ? std::max(order, Order::acq_rel) : order;
   made.scope = lowered(thread, scope);
 }
 

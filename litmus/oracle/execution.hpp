@@ -11,7 +11,7 @@
 
 namespace fenceline::oracle {
 
-// In place of a write.
+// In place of a write. A choice that is open in a complete execution is a read that succeeds spuriously.
 inline constexpr std::size_t open_choice = no_index;
 inline constexpr std::size_t initial_value = no_index - 1;
 
@@ -62,6 +62,8 @@ class Execution {
   // Nothing while it depends on an open choice, or if it comes out of thin air and so may be anything.
   [[nodiscard]] std::optional<std::uint64_t> value_read(std::size_t read) const { return values_[read]; }
   [[nodiscard]] std::optional<std::uint64_t> value_written(std::size_t write) const;
+  // `from` is the read that gives it, if it is a register.
+  [[nodiscard]] std::optional<std::uint64_t> operand(const Value& value, std::size_t from) const;
   // False for a cas that fails, or still might.
   [[nodiscard]] bool does_write(std::size_t event) const;
   // Any two accesses of one thread count as such.
@@ -85,7 +87,6 @@ class Execution {
   [[nodiscard]] bool updates_form_circle() const;
   [[nodiscard]] bool is_plausible(std::size_t read) const;
   [[nodiscard]] bool may_write(std::size_t event) const;
-  [[nodiscard]] std::optional<std::uint64_t> operand(const Value& value, std::size_t from) const;
 
   const Setting& setting_;
   const std::vector<Event>& events_;

@@ -19,7 +19,4 @@ std::optional<bool> truth_of(const Expression& expression, const Values& values)
 // undefined. If not, `argument` gains the rules that this takes.
 bool may_hold(const Execution& execution, Argument& argument);
 
-// Whether the read, being in a data race, may return some bytes of one value and some of another.
-bool may_tear(const Execution& execution, std::size_t read);
-
 }  // namespace fenceline::oracle

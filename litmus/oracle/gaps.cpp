@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "litmus/oracle/expression.hpp"
 #include "litmus/oracle/links.hpp"
 #include "litmus/oracle/noncoherent.hpp"
+#include "litmus/oracle/read_values.hpp"
 #include "litmus/text.hpp"
 
 namespace fenceline::oracle {
@@ -157,7 +157,7 @@ bool is_data(const Execution& execution, std::size_t read) {
   const std::vector<Event>& events = execution.setting().program.events;
   if (events[read].kind == Event::Kind::wait) return false;
   for (std::size_t i = read; i < events.size() && events[i].thread == events[read].thread; --i) {
-    if (events[i].kind == Event::Kind::wait && execution.source(i) != initial_value &&
+    if (events[i].kind == Event::Kind::wait && execution.source(i) < events.size() &&
         execution.order().ordered(execution.source(read), execution.source(i)))
       return true;
   }
@@ -189,6 +189,12 @@ void describe_values(const Execution& execution, Reasons& reasons) {
           program.events[read].action == nullptr ? "the final read" : program.events[read].action->path));
       continue;
     }
+    if (const std::optional<std::size_t> update = find_dropped_update(execution, read)) {
+      text += fmt::format(" {}=anything", name);
+      causes.push_back(fmt::format("the GPU may drop {}, if its link to host memory has no atomics",
+                                   program.events[*update].action->path));
+      continue;
+    }
     const std::optional<std::uint64_t> value = execution.value_read(read);
     text += fmt::format(" {}={}{}", name, value ? std::to_string(*value) : "anything (out of thin air)",
                         execution.is_racy(read) ? " (in a data race)" : "");
@@ -205,6 +211,10 @@ void describe_missing_links(const Execution& execution, Reasons& reasons) {
   std::vector<Gap> gaps;
   for (std::size_t read = 0; read < events.size(); ++read) {
     const std::size_t write = execution.source(read);
+    if (write == open_choice && events[read].reads() && execution.setting().program.on_cell(events[read])) {
+      const std::string& path = events[read].action->path;
+      gaps.push_back({path, fmt::format("{} {}", path, how_it_succeeds_spuriously(execution, read))});
+    }
     if (write == open_choice || write == initial_value || events[read].kind == Event::Kind::result) continue;
     if (events[write].thread == events[read].thread || execution.order().visible(write, read) ||
         is_data(execution, read))

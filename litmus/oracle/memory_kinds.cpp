@@ -24,16 +24,19 @@ Caching caching_of(const Program& program, const Event& access) {
   return is_affected ? Caching::write_combined : Caching::coherent;
 }
 
-// Within one GPU it is atomic anyway. Against the rest of the system, that takes atomics on the link to the host.
+// Whether an rmw depends on atomics on the link to the host. Within one NVIDIA GPU it is atomic without them.
 bool needs_link_atomics(const Program& program, const Event& update) {
-  if (!is_mapped_host_memory(program.storage(update).kind)) return false;
+  const MemoryKind kind = program.storage(update).kind;
+  const bool is_dropped = drops_updates_without_link_atomics(program.plan.api);
+  // An AMD GPU that cannot migrate pages keeps managed memory on the host.
+  if (!is_mapped_host_memory(kind)) return is_dropped && kind == MemoryKind::managed;
   const std::vector<std::size_t>& writers = program.writers[update.location];
   // Such a case runs only on a platform that has them: see require_atomicity.
   if (any_event(program, writers, [](const Event& write) { return write.side == Side::host; })) return false;
   const auto is_by_queue = [](const Event& write) {
     return write.action->op != Op::store && write.action->op != Op::rmw;
   };
-  return update.scope == Scope::system || any_event(program, writers, is_by_queue);
+  return is_dropped || update.scope == Scope::system || any_event(program, writers, is_by_queue);
 }
 
 }  // namespace
@@ -41,6 +44,8 @@ bool needs_link_atomics(const Program& program, const Event& update) {
 bool is_mapped_host_memory(MemoryKind kind) {
   return kind != MemoryKind::device && kind != MemoryKind::managed && kind != MemoryKind::pageable;
 }
+
+bool drops_updates_without_link_atomics(Api api) { return api == Api::hip; }
 
 RuleSet needs_of_memory(const Program& program, const Event& access) {
   if (access.order == Order::plain) return {};

@@ -44,6 +44,7 @@ bool carries(const Edge& edge, const Program& program, std::size_t event) {
   const Filter& only = edge.only;
   const Event& access = program.events[event];
   if (event < only.first || event >= only.end || (only.device_only && access.side != Side::device)) return false;
+  if (only.no_writes && access.writes()) return false;
   if (only.within == nullptr) return true;
   return access.location == only.within->location && access.first_word >= only.within->offset / 4 &&
          access.first_word + access.words <= (only.within->offset + only.within->bytes) / 4;
@@ -199,7 +200,8 @@ void HappensBefore::propagate(std::size_t word) {
     if (any_of(from, everything.keeps) == 0) continue;
     std::uint64_t let_through = bits_below(edge->only.end, base) & ~bits_below(edge->only.first, base);
     if (edge->only.device_only) let_through &= by_device;
-    if (edge->only.within != nullptr) let_through &= those([&](std::size_t i) { return carries(*edge, program_, i); });
+    if (edge->only.within != nullptr || edge->only.no_writes)
+      let_through &= those([&](std::size_t i) { return carries(*edge, program_, i); });
     std::uint64_t in_full = let_through;
     if (!in_force_.covers(edge->if_noncoherent)) in_full &= ~noncoherent;
     if (!in_force_.covers(edge->if_write_combined)) {

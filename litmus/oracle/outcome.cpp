@@ -29,7 +29,7 @@ class Hunt final : public Visitor {
   Finding run() {
     if (exists_.kind == Condition::Kind::timeout && is_sought(exists_outcome) && may_time_out(setting_, telling_))
       return {Answer::possible, {}, {exists_outcome}};
-    if (endings_ == nullptr && is_plainly_safe()) return {};
+    if (is_plainly_safe()) return {};
     try {
       explore(setting_, *this);
     } catch (const Undecided&) {
@@ -91,14 +91,19 @@ class Hunt final : public Visitor {
 
   // Without going through the executions.
   bool is_plainly_safe() {
-    const std::optional<RuleSet> excluding = seeks_expression() ? excluded_by_serial_writes(setting_) : RuleSet{};
-    if (!excluding) return false;
-    const HappensBefore unlinked(program_, {}, setting_.in_force, setting_.effort);
-    if (unlinked.is_cyclic()) return false;
+    if ((seeks_expression() || endings_ != nullptr) && !has_many_writes(program_)) return false;
     const std::vector<std::size_t> all_open(program_.events.size(), open_choice);
-    const Execution execution(setting_, all_open, certain_links(setting_, unlinked));
-    Argument argument{.rules = *excluding};
+    const Execution unlinked(setting_, all_open, {});
+    if (!unlinked.is_feasible()) return false;
+    const Execution execution(setting_, all_open, certain_links(unlinked));
+    Argument argument;
     if (!execution.is_feasible() || !flaws_in(execution, argument, true).empty()) return false;
+    if (seeks_expression() && !is_excluded_by_serial_writes(execution, argument)) return false;
+    if (endings_ != nullptr) {
+      std::optional<Cells> ending = only_ending(execution);
+      if (!ending) return false;
+      endings_->insert(std::move(*ending));
+    }
     if (telling_.why_not != nullptr) telling_.why_not->argue(execution, argument);
     return true;
   }

@@ -45,6 +45,7 @@ struct Filter {
   std::size_t first = 0;  // among the events
   std::size_t end = no_index;
   bool device_only = false;
+  bool no_writes = false;
   const Action* within = nullptr;  // the location and range of a flush or an invalidate
 };
 

@@ -7,6 +7,7 @@
 #include "litmus/oracle/links.hpp"
 #include "litmus/oracle/memory_kinds.hpp"
 #include "litmus/oracle/outcome.hpp"
+#include "litmus/oracle/read_values.hpp"
 #include "litmus/oracle/search.hpp"
 
 namespace fenceline::oracle {
@@ -19,7 +20,9 @@ class Advance {
         program_(setting.program),
         events_(program_.events),
         telling_(telling),
-        order_(program_, {}, setting.in_force, setting.effort),
+        all_open_(events_.size(), open_choice),
+        unlinked_(setting, all_open_, {}),
+        order_(unlinked_.order()),
         leaving_(program_.steps.size()),
         blockers_(program_.steps.size()) {}
 
@@ -90,7 +93,7 @@ class Advance {
     }
     if (waiter.action->op == Op::await) return needs | RuleSet{Rule::kernel_progress};
     // That a queue's operation acquires is one question; that it is let go is another.
-    needs = needs_of_memory(program_, waiter) | RuleSet{Rule::wait_progress};
+    needs = needs_of_memory(program_, waiter) | needs_of_memory(program_, writer) | RuleSet{Rule::wait_progress};
     return depends_on_other_queue(wait, write) ? needs | RuleSet{Rule::queue_progress} : needs;
   }
 
@@ -107,6 +110,11 @@ class Advance {
         return true;
     }
     return false;
+  }
+
+  [[nodiscard]] bool may_find_anything(std::size_t wait) const {
+    Argument unused;
+    return is_undefined(unlinked_, wait, unused);
   }
 
   // What it takes for the wait to end by the writes that are sure to have run.
@@ -134,7 +142,7 @@ class Advance {
   }
 
   bool try_to_end(std::size_t wait) {
-    if (blockers_[events_[wait].point] != 1) return false;
+    if (blockers_[events_[wait].point] != 1 || may_find_anything(wait)) return false;
     const std::optional<RuleSet> needs = release_of(wait);
     if (!needs) return false;
     if (telling_.why_not != nullptr) telling_.why_not->cite(*needs, events_[wait].action->path);
@@ -157,7 +165,9 @@ class Advance {
         is_certain = false;
       }
     }
-    if (!is_certain) {
+    if (may_find_anything(wait)) {
+      why = "its cell may lose a write";
+    } else if (!is_certain) {
       throw Undecided(
           fmt::format("whether {} ends depends on values that are computed or may be overwritten", event.action->path));
     }
@@ -169,7 +179,9 @@ class Advance {
   const Program& program_;
   const std::vector<Event>& events_;
   const Telling& telling_;
-  HappensBefore order_;
+  std::vector<std::size_t> all_open_;
+  Execution unlinked_;
+  const HappensBefore& order_;
   std::vector<std::vector<Point>> leaving_;
   std::vector<std::size_t> blockers_;  // for each point, how many things it still waits for
 };

@@ -76,10 +76,10 @@ class RaceFinder final : public Visitor {
 
   // Mostly the links that every execution has leave no race.
   [[nodiscard]] bool may_find_more(const Setting& setting) const {
-    const HappensBefore unlinked(setting.program, {}, setting.in_force, setting.effort);
-    if (unlinked.is_cyclic()) return false;
     const std::vector<std::size_t> all_open(setting.program.events.size(), open_choice);
-    const Execution execution(setting, all_open, certain_links(setting, unlinked));
+    const Execution unlinked(setting, all_open, {});
+    if (!unlinked.is_feasible()) return false;
+    const Execution execution(setting, all_open, certain_links(unlinked));
     return execution.is_feasible() && !new_races(execution).empty();
   }
 

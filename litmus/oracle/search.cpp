@@ -3,14 +3,18 @@
 #include <algorithm>
 
 #include "litmus/oracle/links.hpp"
+#include "litmus/oracle/read_values.hpp"
 
 namespace fenceline::oracle {
 namespace {
 
 constexpr std::size_t many_choices = 4;
 
-// The writes that a read could return, as far as values and the program's own order tell.
-std::vector<std::size_t> candidates_of(const Setting& setting, const HappensBefore& order, std::size_t read) {
+// The writes that a read could return, as far as values and the program's own order tell. The last is `open_choice` if
+// the read might succeed by none of them.
+std::vector<std::size_t> candidates_of(const Execution& unlinked, std::size_t read) {
+  const Setting& setting = unlinked.setting();
+  const HappensBefore& order = unlinked.order();
   const Program& program = setting.program;
   const Event& event = program.events[read];
   const std::vector<std::size_t>& writers = program.writers[event.location];
@@ -29,6 +33,7 @@ std::vector<std::size_t> candidates_of(const Setting& setting, const HappensBefo
     if (write == read || order.ordered(read, write) || (latest != no_index && order.visible(write, latest))) continue;
     if (may_end(setting, event, constant_left_by(setting, program.events[write]))) candidates.push_back(write);
   }
+  if (!how_it_succeeds_spuriously(unlinked, read).empty()) candidates.push_back(open_choice);
   return candidates;
 }
 
@@ -61,13 +66,15 @@ class Search {
 
   void run() {
     const Program& program = setting_.program;
-    const HappensBefore unlinked(program, {}, setting_.in_force, setting_.effort);
-    if (unlinked.is_cyclic()) return;
+    const std::vector<std::size_t> all_open = sources_;
+    const Execution unlinked(setting_, all_open, {});
+    if (!unlinked.is_feasible()) return;
     std::vector<std::size_t> reads_so_far(program.plan.phases.front().actors.size());
     for (std::size_t read = 0; read < program.events.size(); ++read) {
       const Event& event = program.events[read];
       if (!event.reads() || !program.on_cell(event)) continue;
-      std::vector<std::size_t> candidates = candidates_of(setting_, unlinked, read);
+      std::vector<std::size_t> candidates = candidates_of(unlinked, read);
+      if (!candidates.empty() && candidates.back() == open_choice) maybe_spurious_.push_back(read);
       if (candidates.size() == 1) {
         sources_[read] = candidates.front();
       } else {
@@ -93,6 +100,10 @@ class Search {
     links.insert(links.end(), fence_order_.begin(), fence_order_.end());
     const Execution execution(setting_, sources_, std::move(links));
     if (!execution.is_feasible()) return {Visitor::Next::skip, {}};
+    const auto lacks_a_cause = [&](std::size_t read) {
+      return sources_[read] == open_choice && how_it_succeeds_spuriously(execution, read).empty();
+    };
+    if (all_read && std::ranges::any_of(maybe_spurious_, lacks_a_cause)) return {Visitor::Next::skip, {}};
     const std::optional<Edge> fences = all_read ? unordered_fences(setting_, execution.order()) : std::nullopt;
     const bool is_complete = all_read && !fences;
     Argument why;
@@ -138,6 +149,7 @@ class Search {
   Visitor& visitor_;
   std::vector<std::size_t> sources_;
   std::vector<Choice> choices_;
+  std::vector<std::size_t> maybe_spurious_;  // reads that may stay open
   std::vector<Edge> fence_order_;
 };
 
@@ -192,15 +204,16 @@ bool may_end(const Setting& setting, const Event& wait, std::optional<std::uint6
 
 void explore(const Setting& setting, Visitor& visitor) { Search(setting, visitor).run(); }
 
-std::vector<Edge> certain_links(const Setting& setting, const HappensBefore& unlinked) {
+std::vector<Edge> certain_links(const Execution& unlinked) {
+  const Setting& setting = unlinked.setting();
   const Program& program = setting.program;
   std::vector<Edge> links;
   for (std::size_t wait = 0; wait < program.events.size(); ++wait) {
     if (program.events[wait].kind != Event::Kind::wait) continue;
-    const std::vector<std::size_t> candidates = candidates_of(setting, unlinked, wait);
-    if (candidates.empty() || candidates.front() == initial_value) continue;
+    const std::vector<std::size_t> candidates = candidates_of(unlinked, wait);
+    if (candidates.empty() || candidates.front() == initial_value || candidates.back() == open_choice) continue;
     const auto is_covered = [&](std::size_t later) {
-      return gives_no_less(setting, unlinked, candidates.front(), later);
+      return gives_no_less(setting, unlinked.order(), candidates.front(), later);
     };
     if (candidates.size() > 1 && is_counter(program, program.events[wait].location)) {
       link_counter(setting, wait, links);

@@ -22,8 +22,9 @@ class Visitor {
 void explore(const Setting& setting, Visitor& visitor);
 
 // The links that every execution has, or has something stronger than. They settle most cases with no search, and
-// streams of notifications and counters of many producers, whose executions are too many, only so.
-std::vector<Edge> certain_links(const Setting& setting, const HappensBefore& unlinked);
+// streams of notifications and counters of many producers, whose executions are too many, only so. `unlinked` has every
+// choice open.
+std::vector<Edge> certain_links(const Execution& unlinked);
 
 // Whether the value, if known, could end the wait.
 bool may_end(const Setting& setting, const Event& wait, std::optional<std::uint64_t> value);

@@ -7,12 +7,14 @@
 
 #include "litmus/oracle/expression.hpp"
 #include "litmus/oracle/links.hpp"
+#include "litmus/oracle/read_values.hpp"
 
 namespace fenceline::oracle {
 namespace {
 
-constexpr std::size_t many_writes = 5;  // fewer are left to the search, whose reasons say more
+constexpr std::size_t many_writes = 5;
 constexpr std::size_t most_effort = 100'000'000;
+constexpr RuleSet serial{Rule::coherence, Rule::atomicity};
 
 // What a write does. Writes that agree in all of it are interchangeable. A store is an exchange whose result is unused.
 struct Write {
@@ -81,14 +83,47 @@ std::optional<Cell> serial_cell(const Setting& setting, std::size_t location, Ru
 // Goes through the orders of each cell's writes, one cell after another. It ignores every other constraint on them.
 class Orders {
  public:
-  Orders(const Expression& expression, std::vector<Cell> cells) : expression_(expression), cells_(std::move(cells)) {}
+  // `possible` has, for each observable, the values that it can have at all.
+  Orders(const Execution& execution, std::vector<Cell> cells, std::vector<std::optional<ValueSet>> possible)
+      : execution_(execution),
+        expression_(execution.setting().program.plan.exists.expression),
+        cells_(std::move(cells)),
+        possible_(std::move(possible)) {}
 
   bool may_hold(std::size_t nth, const Values& values) {
     if (truth_of(expression_, values) == false) return false;
-    return nth == cells_.size() || go_on(nth, cells_[nth], values);
+    return nth == cells_.size() ? may_hold_with_others(0, values) : go_on(nth, cells_[nth], values);
   }
 
  private:
+  // Tries each possible value of the observables from `next` on that the order of the writes leaves open.
+  bool may_hold_with_others(std::size_t next, Values values) {
+    effort_.spend(values.size() * values.size() * 8 + 64);
+    if (truth_of(expression_, values) == false || counts_backwards(values)) return false;
+    if (next == values.size() || truth_of(expression_, values) == true) return true;
+    if (values[next] || !possible_[next]) return may_hold_with_others(next + 1, values);
+    return std::ranges::any_of(*possible_[next], [&](std::uint64_t value) {
+      values[next] = value;
+      return may_hold_with_others(next + 1, values);
+    });
+  }
+
+  // Whether a read of a counter returns less than one that happens before it.
+  [[nodiscard]] bool counts_backwards(const Values& values) const {
+    const Program& program = execution_.setting().program;
+    for (std::size_t a = 0; a < values.size(); ++a) {
+      const std::size_t cell = program.events[program.observed[a]].location;
+      for (std::size_t b = 0; b < values.size() && values[a] && possible_[a]; ++b) {
+        if (values[b] && possible_[b] && *values[b] < *values[a] &&
+            program.events[program.observed[b]].location == cell &&
+            execution_.order().visible(program.observed[a], program.observed[b]) && !program.plan.reuse.memory &&
+            is_counter(program, cell))
+          return true;
+      }
+    }
+    return false;
+  }
+
   bool go_on(std::size_t nth, Cell cell, Values values) {
     effort_.spend((cell.pending.size() + values.size()) * 32 + 64);
     if (truth_of(expression_, values) == false || !visited_.emplace(nth, cell.pending, cell.value, values).second)
@@ -112,32 +147,57 @@ class Orders {
     });
   }
 
+  const Execution& execution_;
   const Expression& expression_;
   std::vector<Cell> cells_;
+  std::vector<std::optional<ValueSet>> possible_;
   Effort effort_{most_effort};
   std::set<std::tuple<std::size_t, std::map<Write, std::size_t>, std::uint64_t, Values>> visited_;
 };
 
 }  // namespace
 
-std::optional<RuleSet> excluded_by_serial_writes(const Setting& setting) {
+bool has_many_writes(const Program& program) {
+  return std::ranges::any_of(program.writers, [&](const std::vector<std::size_t>& writers) {
+    return writers.size() >= many_writes && program.on_cell(program.events[writers.front()]);
+  });
+}
+
+bool is_excluded_by_serial_writes(const Execution& execution, Argument& argument) {
+  const Setting& setting = execution.setting();
   const Program& program = setting.program;
-  RuleSet needs{Rule::coherence, Rule::atomicity};
-  if (!setting.in_force.covers(needs)) return std::nullopt;
+  if (!setting.in_force.covers(serial)) return false;
+  argument.rules |= serial;
+  std::vector<std::optional<ValueSet>> possible;
   std::set<std::size_t> locations;
-  for (const std::size_t read : program.observed) locations.insert(program.events[read].location);
+  for (const std::size_t read : program.observed) {
+    possible.push_back(possible_values(execution, read, argument));
+    if (!is_undefined(execution, read, argument)) locations.insert(program.events[read].location);
+  }
   std::vector<Cell> cells;
   for (const std::size_t location : locations) {
-    if (std::optional<Cell> cell = serial_cell(setting, location, needs)) cells.push_back(std::move(*cell));
+    if (std::optional<Cell> cell = serial_cell(setting, location, argument.rules)) cells.push_back(std::move(*cell));
   }
   try {
-    if (cells.empty() ||
-        Orders(program.plan.exists.expression, std::move(cells)).may_hold(0, Values(program.observed.size())))
-      return std::nullopt;
+    return !Orders(execution, std::move(cells), std::move(possible)).may_hold(0, Values(program.observed.size()));
   } catch (const Undecided&) {
-    return std::nullopt;
+    return false;
   }
-  return needs;
+}
+
+std::optional<std::vector<std::uint64_t>> only_ending(const Execution& execution) {
+  const Setting& setting = execution.setting();
+  if (!setting.in_force.covers(serial)) return std::nullopt;
+  std::vector<std::uint64_t> cells = setting.cells;
+  for (std::size_t read = 0; read < setting.program.events.size(); ++read) {
+    const Event& event = setting.program.events[read];
+    if (event.kind != Event::Kind::result) continue;
+    Argument unused;
+    const std::optional<ValueSet> values = possible_values(execution, read, unused);
+    if (!values || values->size() != 1) return std::nullopt;
+    cells[event.location] = *values->begin();
+  }
+  return cells;
 }
 
 }  // namespace fenceline::oracle

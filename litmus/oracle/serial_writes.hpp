@@ -8,7 +8,14 @@
 
 namespace fenceline::oracle {
 
-// The rules by which `exists` is false in whatever order those writes come. Nothing if that is not so, or not known.
-std::optional<RuleSet> excluded_by_serial_writes(const Setting& setting);
+// Whether some cell has so many. Other cases are left to the search, whose reasons say more.
+bool has_many_writes(const Program& program);
+
+// Whether `exists` is false in whatever order the writes come. `execution` has every choice open, and the links that
+// are certain. If so, `argument` gains the grounds.
+bool is_excluded_by_serial_writes(const Execution& execution, Argument& argument);
+
+// What a round leaves in its cells, by location, if that is the same in every order.
+std::optional<std::vector<std::uint64_t>> only_ending(const Execution& execution);
 
 }  // namespace fenceline::oracle

@@ -64,6 +64,7 @@ struct Traits {
   std::uint64_t max_loop_iterations = 0;  // of one thread, where the driver silently ends longer loops; 0: no limit
   bool signals_stand_alone = false;       // signal memory comes in allocations of 8 bytes
   bool shares_atomics = false;            // a kernel's read-modify-write is atomic against the CPU
+  bool drops_host_atomics = false;        // one of host memory is dropped or done in two parts, with no error
   bool caches_host_memory = true;         // if not, `host` memory is really write-combined, and only for the harness
   bool chains_availability = true;        // one thread can pass on what another made available in a narrower scope
   bool submits_on_flush = false;          // so flush() is worth timing

@@ -91,9 +91,12 @@ void require_atomicity(const Plan& plan, const Traits& traits) {
   std::set<std::size_t> modified;
   const auto note_modified = [&](const std::vector<Action>& actions) {
     for (const Action& action : actions) {
-      // A device that gives managed memory at all has concurrent access to it, and so atomics.
-      if (action.op == Op::rmw && plan.memory[action.location].kind != MemoryKind::managed)
-        modified.insert(action.location);
+      if (action.op != Op::rmw) continue;
+      const MemoryKind kind = plan.memory[action.location].kind;
+      if (traits.drops_host_atomics && kind != MemoryKind::device)
+        throw Unsupported(fmt::format("{}: this GPU's link to host memory has no atomics", action.path));
+      // CUDA promises atomics on managed memory wherever the runner accepts it; HIP's contract promises none.
+      if (kind != MemoryKind::managed) modified.insert(action.location);
     }
   };
   for (const Kernel& kernel : plan.kernels) note_modified(kernel.actions);

@@ -150,7 +150,8 @@ Gpu survey(hsa_agent_t agent) {
   gpu.traits = {
       .max_threads = std::min(Traits{}.max_threads, attribute<std::uint32_t>(agent, HSA_AGENT_INFO_WORKGROUP_MAX_SIZE)),
       .ticks_per_us = clock_ticks_per_us(agent),
-      .shares_atomics = link_carries_atomics(gpu)};
+      .shares_atomics = link_carries_atomics(gpu),
+      .drops_host_atomics = !link_carries_atomics(gpu)};
   return gpu;
 }
 

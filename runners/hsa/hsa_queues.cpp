@@ -90,26 +90,13 @@ class HsaQueues final : public Queues {
   std::map<std::size_t, Lane> lanes_;
 };
 
-// Where the link has no atomics, the GPU drops such an operation or does it in two parts, and reports nothing.
-void require_link_atomics(const Gpu& gpu, const Plan& plan) {
-  if (gpu.traits.shares_atomics) return;
-  for (const Kernel& kernel : plan.kernels) {
-    for (const Action& action : kernel.actions) {
-      if (action.op != Op::rmw || plan.memory[action.location].kind == MemoryKind::device) continue;
-      throw Unsupported(fmt::format("{}: this GPU's link to host memory has no atomics", action.path));
-    }
-  }
-}
-
 }  // namespace
 
 std::unique_ptr<Queues> open_queues(const Gpu& gpu, const Plan& plan, std::uint32_t slots) {
-  require_link_atomics(gpu, plan);
   return std::make_unique<HsaQueues>(gpu, plan, slots, Ring::Timestamps::off);
 }
 
 TimedQueues open_timed_queues(const Gpu& gpu, const Plan& plan, std::uint32_t slots) {
-  require_link_atomics(gpu, plan);
   auto queues = std::make_unique<HsaQueues>(gpu, plan, slots, Ring::Timestamps::on);
   std::unique_ptr<Timer> timer = make_timer(queues->lanes());
   return {std::move(queues), std::move(timer)};

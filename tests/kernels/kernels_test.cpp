@@ -21,7 +21,7 @@ using testing::Not;
 std::vector<std::string> outline(const std::string& steps) {
   const Plan plan = kernel_plan(steps, Api::cuda);
   const std::string text = emit_kernel(plan, plan.kernels.at(0), cuda_dialect()).text;
-  const std::regex landmark(R"(// (\w+)|(__syncthreads))");
+  const std::regex landmark(R"(// (?!hidden)(\w+)|(__syncthreads))");
   std::vector<std::string> found;
   for (auto match = std::sregex_iterator(text.begin(), text.end(), landmark); match != std::sregex_iterator();
        ++match) {

@@ -40,7 +40,7 @@ TEST(Untestable, IsACaseWithNoOutcomeOrAnIdleAgent) {
 TEST(Untestable, IsAValueThatNothingWrites) {
   EXPECT_THAT(cause(store("x", "1"), load("x"), "b.r == 7"), HasSubstr("b.r can only be 0 or 1"));
   EXPECT_THAT(cause(store("x", "1"), load("y"), "b.r == 1"), HasSubstr("nothing changes b.r from 0"));
-  EXPECT_THAT(cause(store("x", "1"), load("y"), "x == 1 && b.r"), HasSubstr("nothing changes b.r from 0"));
+  EXPECT_THAT(cause(store("x", "1"), load("y"), "x == 1 && b.r != 0"), HasSubstr("nothing changes b.r from 0"));
   EXPECT_THAT(cause(store("x", "1"), load("x"), "b.r != 0 && b.r != 1"), HasSubstr("cannot occur"));
   EXPECT_EQ(cause(store("x", "1"), load("x"), "b.r == 7 || b.r == 1"), "");
 }

@@ -112,8 +112,10 @@ TEST(Fixes, TakeAsManyEditsAsThereAreMissingLinks) {
     agents +=
         "," + agent(fmt::format("t{}", link + 1), "thread", steps(await(fmt::format("f{}", link), 1, "relaxed"), next));
   }
+  // Each thread in the middle both acquires and releases, although CUDA's every fence does both.
+  const auto relays = HasSubstr("add an acq_rel fence of device scope");
   EXPECT_THAT(fix_of(case_of(memory, agents, exists("t4.seen != 9"))),
-              AllOf(testing::SizeIs(2 * links), Not(Contains(HasSubstr("seq_cst")))));
+              ElementsAre(HasSubstr("release"), relays, relays, relays, HasSubstr("acquire")));
 }
 
 TEST(Fixes, KeepASubmissionWholeWhenTheyAddAStepToIt) {

@@ -169,6 +169,92 @@ TEST(Atomicity, OfManyAdditionsToOneCellIsDecided) {
   EXPECT_EQ(counting(8, "block"), "AAAAF");
 }
 
+TEST(Atomicity, OfManyAdditionsIsDecidedBesideOtherSteps) {
+  const auto beside_eight_additions = [](const string& first, const string& reader, const char* outcome) {
+    const string add = op("rmw", "'at': 'n', 'order': 'release'");
+    string agents = steps(agent("t0", "thread", steps(first, add)), agent("reader", "thread", reader));
+    for (int each = 1; each < 8; ++each) agents += "," + agent(fmt::format("t{}", each), "thread", add);
+    return on_cuda(case_of(steps(cell("n", "device"), cell("x", "device")), agents, exists(outcome)));
+  };
+  const string two_loads = steps(load("n", "a"), load("n", "b"));
+  EXPECT_EQ(beside_eight_additions("[]", two_loads, "reader.a == 8 && reader.b == 7"), 'F');
+  EXPECT_NE(beside_eight_additions("[]", two_loads, "reader.a == 7 && reader.b == 8"), 'F');
+  EXPECT_EQ(beside_eight_additions("[]", steps(await("n", 8), load("n", "a")), "reader.a != 8"), 'F');
+  const string data = store("x", 1, "plain");
+  EXPECT_EQ(beside_eight_additions(data, steps(await("n", 8), load("x", "a", "plain")), "reader.a == 0"), 'F');
+  EXPECT_NE(beside_eight_additions(data, steps(await("n", 7), load("x", "a", "plain")), "reader.a == 0"), 'F');
+}
+
+TEST(Atomicity, OnHipAGpuMayDropAnyRmwOfHostMemory) {
+  const auto adding_alone = [](const char* kind) {
+    return answers(Sketch{.q = kernel(op("rmw", "'at': 'n', 'scope': 'device'")),
+                          .memory = cell("n", kind) + ",",
+                          .keys = exists("n == 0")})
+        .substr(0, 2);
+  };
+  EXPECT_EQ(adding_alone("device"), "FF");
+  EXPECT_EQ(adding_alone("host"), "FU");
+  EXPECT_EQ(adding_alone("managed"), "FU");
+}
+
+TEST(Tearing, CanEndAWaitEarlyOrLetACasSucceed) {
+  const auto resetting_to = [](const char* value) {
+    return on_cuda(Sketch{.q = steps(op("fill", fmt::format("'to': 'wide', 'value': {}", value)),
+                                     kernel(steps(write_data, store("wide", 3)))),
+                          .cpu = steps(await("wide", 3, "acquire", ", 'compare': 'eq'"), check_data)});
+  };
+  EXPECT_EQ(resetting_to("12884901891"), 'U');  // 3 in each half
+  EXPECT_EQ(resetting_to("17179869188"), 'F');  // 4 in each half
+  EXPECT_EQ(on_cuda(Sketch{.q = op("fill", "'to': 'n', 'value': 12884901891"),
+                           .p = kernel(op("rmw", "'at': 'n', 'kind': 'cas', 'expected': 3, 'value': 9")),
+                           .memory = cell("n", "device", 64) + ",",
+                           .keys = exists("n == 9")}),
+            'U');
+}
+
+TEST(NonCoherentMemory, AWaitMayMissWhatAnInvalidateDropped) {
+  const auto awaiting = [](const string& between) {
+    return on_vulkan(Sketch{.cpu = steps(store("nc", 1), between, await("nc", 1)),
+                            .memory = cell("nc", "host_noncoherent") + ",",
+                            .keys = exists("timeout")});
+  };
+  EXPECT_EQ(awaiting(invalidate_all), 'A');
+  EXPECT_EQ(awaiting(steps(flush_all, invalidate_all)), 'F');
+}
+
+TEST(StreamWrites, WithoutTheirBarrierMayPassAnEarlierRmw) {
+  EXPECT_EQ(on_cuda(Sketch{.q = steps(kernel(op("rmw", "'at': 'n'")),
+                                      op("write_value", "'to': 'n', 'value': 8, 'cuda': {'no_memory_barrier': true}")),
+                           .memory = cell("n", "device") + ",",
+                           .keys = exists("n == 9")}),
+            'A');
+}
+
+TEST(Copies, OfPageableMemoryOnHipAreSynchronous) {
+  const auto checking = [](const char* payload) {
+    return on_hip(Sketch{.q = steps(kernel(write("nc", "a")), op("copy", "'from': 'src', 'to': 'page', 'tag': 'a'")),
+                         .cpu = steps(submit_q, check(payload, "a")),
+                         .memory = string(noncoherent) + "'page': {'kind': 'pageable', 'bytes': 64},"});
+  };
+  EXPECT_EQ(checking("page"), 'F');
+  EXPECT_NE(checking("nc"), 'F');
+}
+
+TEST(StreamWaits, OnUnusualMemoryArePromisedNeitherToHoldNorToEnd) {
+  const auto waiting_on = [](const char* kind, const char* outcome) {
+    return answers(Sketch{.q = steps(op("wait_value", "'at': 'n'"), kernel(store("flag", 1))),
+                          .cpu = steps(load("flag", "r0", "acquire"), store("n", 1)),
+                          .memory = fmt::format("'n': {{'kind': '{}'}},", kind),
+                          .keys = exists(outcome)})
+        .substr(0, 2);
+  };
+  for (const char* outcome : {"cpu.r0 == 1", "timeout"}) {
+    EXPECT_EQ(waiting_on("signal", outcome), "FF") << outcome;
+    EXPECT_EQ(waiting_on("host", outcome), "FU") << outcome;
+    EXPECT_EQ(waiting_on("host_write_combined", outcome), "UU") << outcome;
+  }
+}
+
 TEST(DependentLaunch, AFenceBeforeTheTriggerIsDisputed) {
   const auto triggering = [](const string& before, const string& wait) {
     const string first = steps(store("flag", 1, "relaxed"), before, "{'op': 'trigger'}");

@@ -9,6 +9,7 @@ namespace {
 
 using std::string;
 
+// The flag is in mapped host memory, where CUDA and HIP do not promise that an rmw is atomic.
 string add(const char* order, int repeat = 1) {
   return op("rmw", fmt::format("'at': 'flag', 'order': '{}', 'repeat': {}", order, repeat));
 }
@@ -77,7 +78,8 @@ TEST(Copies, ByDmaNeedTheSystemScopeOnBothSides) {
   };
   EXPECT_EQ(answers({.q = steps(kernel(write_data), dma, reading("system"))}), "--A--");
   EXPECT_EQ(answers({.q = steps(kernel(write_data), barrier, dma, reading("device"))}), "--A--");
-  EXPECT_EQ(answers({.q = steps(kernel(write_data), barrier, dma, reading("system"))}), "--F--");
+  EXPECT_EQ(answers({.q = steps(kernel(write_data), barrier, dma, reading("system"))}), "--U--");
+  EXPECT_EQ(answers({.q = steps(dma, reading("system")), .cpu = steps(write_data, submit_q)}), "--F--");
 }
 
 TEST(Copies, ThatBlockAreCompleteOnlyForSomeMemory) {
@@ -86,8 +88,8 @@ TEST(Copies, ThatBlockAreCompleteOnlyForSomeMemory) {
                     .cpu = steps(op("copy", "'from': 'from', 'to': 'mid'"), submit_q),
                     .memory = fmt::format("'from': {{'kind': '{}', 'bytes': 64, 'init': 'fresh'}},", kind)});
   };
-  EXPECT_EQ(uploading("host"), "FFF-F");
-  EXPECT_EQ(uploading("registered"), "FFF-F");
+  EXPECT_EQ(uploading("host"), "UFF-F");
+  EXPECT_EQ(uploading("registered"), "UFF-F");
   EXPECT_EQ(uploading("device"), "AUF-F");
   EXPECT_EQ(uploading("managed"), "UU--F");
 }
@@ -124,10 +126,10 @@ TEST(Waits, OnACounterNeedEveryProducersRelease) {
                     .p = kernel(steps(high_half, add(order, repeat))),
                     .cpu = steps(await("flag", wanted), check_data)});
   };
-  EXPECT_EQ(counting("release", 1, 2), "FFFAF");
+  EXPECT_EQ(counting("release", 1, 2), "UUFAF");
   EXPECT_EQ(counting("release", 1, 1), "AAAAA");
   EXPECT_EQ(counting("relaxed", 1, 2), "AAAAA");
-  EXPECT_EQ(counting("release", 1000, 1001), "FFFAF");
+  EXPECT_EQ(counting("release", 1000, 1001), "UUFAF");
   EXPECT_EQ(counting("release", 1000, 1000), "AAAAA");
 }
 
@@ -137,7 +139,7 @@ TEST(Waits, FollowAReleaseThroughUpdatesButNotStores) {
                     .p = kernel(steps(await("flag", 1, "relaxed"), relay)),
                     .cpu = steps(await("flag", 2), check_data)});
   };
-  EXPECT_EQ(relayed(add("relaxed")), "FFFAF");
+  EXPECT_EQ(relayed(add("relaxed")), "UUFAF");
   EXPECT_EQ(relayed(store("flag", 2, "relaxed")), "AAAAA");
   EXPECT_EQ(relayed(steps("{'op': 'fence'}", store("flag", 2, "relaxed"))), "FFFAF");
 }
@@ -263,7 +265,7 @@ TEST(Rounds, TheWeakerPhaseCounts) {
 
 TEST(Rounds, ReusedCellsCarryOver) {
   const string wait = steps(op("await", "'at': 'flag', 'value': 'round', 'order': 'acquire'"), check_data);
-  EXPECT_EQ(answers({.q = kernel(steps(write_data, add("release"))), .cpu = wait, .keys = reuse_memory}), "FFFAF");
+  EXPECT_EQ(answers({.q = kernel(steps(write_data, add("release"))), .cpu = wait, .keys = reuse_memory}), "UUFAF");
   // The counter runs ahead, so from the second round on the wait is over before it begins.
   EXPECT_EQ(answers({.q = kernel(steps(write_data, add("release", 2))), .cpu = wait, .keys = reuse_memory}), "AAAAA");
   EXPECT_EQ(answers({.q = kernel(add("relaxed")), .keys = reuse_memory + exists("flag == 1000")}), "?????");
@@ -289,11 +291,11 @@ TEST(Exists, CoherenceAndAtomicity) {
   EXPECT_EQ(answers({.q = two_stores, .keys = exists("flag != 2")}), "FFFFF");
   EXPECT_EQ(
       answers({.q = kernel(add("relaxed", 500)), .p = kernel(add("relaxed", 500)), .keys = exists("flag != 1000")}),
-      "FFFFF");
+      "UUFFF");
   const string narrow = kernel(op("rmw", "'at': 'flag', 'scope': 'block'"));
   EXPECT_EQ(answers({.q = narrow, .p = narrow, .keys = exists("flag == 1")}), "AAAAF");
   const string lock = kernel(op("rmw", "'at': 'flag', 'kind': 'cas', 'expected': 0, 'into': 'old'"));
-  EXPECT_EQ(answers({.q = lock, .p = lock, .keys = exists("q.old == p.old")}), "FFFFF");
+  EXPECT_EQ(answers({.q = lock, .p = lock, .keys = exists("q.old == p.old")}), "UUFFF");
   EXPECT_EQ(answers({.q = lock, .p = lock, .keys = exists("q.old == 1")}), "AAAAA");
 }
 

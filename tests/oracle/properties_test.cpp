@@ -133,6 +133,8 @@ TEST(Laws, StrengtheningAStepNeverWeakensTheContract) {
   for_all(1000, [](const Recipe& recipe) {
     const Contract before = contract_of(sketch_of(recipe).text(), api_of(recipe));
     for (std::size_t dial = store_order; dial < dials; ++dial) {
+      // CUDA promises an rmw of mapped memory less at system scope than at device scope.
+      if (dial == store_scope && recipe[notice] == 1 && api_of(recipe) == Api::cuda) continue;
       Recipe stronger = recipe;
       if (++stronger[dial] < choices[dial])
         RC_ASSERT(contract_of(sketch_of(stronger).text(), api_of(recipe)) <= before);

@@ -50,20 +50,26 @@ std::vector<Edit> weakenings_of(const Case& source, const Plan& plan) {
   return edits;
 }
 
-int sum_over_steps(const Case& source, const auto& measure) {
+// On a CPU all scopes are the same.
+int strength(const Case& source, Api api) {
   int sum = 0;
-  for (const Placed& placed : placed_steps(source)) sum += measure(placed.step);
+  for (const Placed& placed : placed_steps(source)) {
+    Step step = placed.step;
+    const bool on_cpu = api == Api::cpu || source.agents[placed.at.agent].on == AgentKind::host;
+    if (on_cpu && step.scope != Scope::none) step.scope = Scope::system;
+    sum += strength_of(step);
+  }
   return sum;
 }
 
-int strength(const Case& source) { return sum_over_steps(source, strength_of); }
-
 // Two measures that owe nothing to the search's own.
-int waits(const Case& source) {
-  return sum_over_steps(source, [](const Step& step) { return step.op == Op::wait || step.op == Op::sync ? 1 : 0; });
+std::ptrdiff_t waits(const Case& source) {
+  return std::ranges::count_if(placed_steps(source),
+                               [](const Placed& each) { return each.step.op == Op::wait || each.step.op == Op::sync; });
 }
 bool has_seq_cst(const Case& source) {
-  return sum_over_steps(source, [](const Step& step) { return step.order == Order::seq_cst ? 1 : 0; }) > 0;
+  return std::ranges::any_of(placed_steps(source),
+                             [](const Placed& each) { return each.step.order == Order::seq_cst; });
 }
 
 struct Weakened {
@@ -98,7 +104,7 @@ std::size_t expect_a_weak_fix(const Case& original, Api api, std::size_t places,
   EXPECT_TRUE(repair.repaired.has_value());
   if (!repair.repaired) return 0;
   EXPECT_EQ(derived_on(*repair.repaired, api), Contract::forbidden);
-  EXPECT_LE(strength(*repair.repaired), strength(original));
+  EXPECT_LE(strength(*repair.repaired, api), strength(original, api));
   EXPECT_EQ(waits(*repair.repaired), waits(original));
   EXPECT_LE(has_seq_cst(*repair.repaired), has_seq_cst(original));
   return weak.changes.size();

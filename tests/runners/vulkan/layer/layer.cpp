@@ -15,8 +15,9 @@ namespace {
 
 // An instance or a device, with the way to the next layer.
 struct Chain {
-  VkInstance instance = VK_NULL_HANDLE;
   PFN_vkGetInstanceProcAddr instance_function = nullptr;
+  // Looked up as the instance is made. Later the loader answers with the first layer's functions.
+  std::map<std::string_view, PFN_vkVoidFunction> below;
   PFN_vkGetDeviceProcAddr device_function = nullptr;
   std::uint32_t added_type = 0;
   std::uint32_t backing_type = 0;  // the device's own, behind the added one
@@ -48,8 +49,7 @@ void remember(const void* handle, const Chain& chain) {
 
 template <typename Function>
 Function next(VkPhysicalDevice device, const char* name) {
-  const Chain chain = chain_of(device);
-  return reinterpret_cast<Function>(chain.instance_function(chain.instance, name));
+  return reinterpret_cast<Function>(chain_of(device).below.at(name));
 }
 
 template <typename Function>
@@ -92,7 +92,12 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
   const PFN_vkGetInstanceProcAddr function = link->pfnNextGetInstanceProcAddr;
   const VkResult result =
       reinterpret_cast<PFN_vkCreateInstance>(function(nullptr, "vkCreateInstance"))(info, allocator, made);
-  if (result == VK_SUCCESS) remember(*made, {*made, function});
+  if (result != VK_SUCCESS) return result;
+  Chain chain{function};
+  for (const char* name : {"vkCreateDevice", "vkGetPhysicalDeviceProperties", "vkGetPhysicalDeviceProperties2",
+                           "vkGetPhysicalDeviceMemoryProperties", "vkGetPhysicalDeviceMemoryProperties2"})
+    chain.below[name] = function(*made, name);
+  remember(*made, chain);
   return result;
 }
 
