@@ -15,6 +15,7 @@
 #include "litmus/edits/hitting_set.hpp"
 #include "litmus/edits/intent.hpp"
 #include "litmus/edits/strengthen.hpp"
+#include "litmus/test.hpp"
 
 namespace fenceline {
 namespace {
@@ -54,6 +55,15 @@ std::vector<std::string> texts_of(std::vector<const Edit*> edits) {
     }
   }
   return texts;
+}
+
+// The reader refuses some cases that could be lowered, such as a host's access to a cell that is now device memory.
+bool can_be_written(const Case& source) {
+  try {
+    return !parse_test(to_test_json(source), "fix").cases.empty();
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 class FixSearch {
@@ -171,7 +181,7 @@ class FixSearch {
   bool keeps_intent(const ItemSet& fix) {
     if (restructurings_in(fix).empty()) return true;
     const std::optional<Edited> edited = edited_by(fix);
-    const bool keeps_it = edited && keeps_premise(*edited, rules_, effort_);
+    const bool keeps_it = edited && can_be_written(edited->source) && keeps_premise(*edited, rules_, effort_);
     effort_.spend(1);
     return keeps_it;
   }

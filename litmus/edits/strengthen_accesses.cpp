@@ -142,7 +142,7 @@ class AccessStrengthener {
     if (step.vulkan_private) set("non_private", [](Step& each) { each.vulkan_private = false; });
     if (step.vulkan_available == false) set("available", [](Step& each) { each.vulkan_available.reset(); });
     if (step.vulkan_visible == false) set("visible", [](Step& each) { each.vulkan_visible.reset(); });
-    if (step.order != Order::plain || has_availability(step) || !on_device(placed)) return;
+    if (!is_cell_access(step.op) || step.order != Order::plain || has_availability(step) || !on_device(placed)) return;
     const auto flag = step.op == Op::store ? &Step::vulkan_available : &Step::vulkan_visible;
     set(step.op == Op::store ? "available" : "visible", [=](Step& each) {
       if (each.order == Order::plain) each.*flag = true;

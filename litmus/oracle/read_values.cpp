@@ -82,25 +82,30 @@ std::optional<RuleSet> free_of_races(const Execution& execution, std::size_t rea
   return rules;
 }
 
-}  // namespace
-
-std::optional<ValueSet> torn_values(const Execution& execution, std::size_t read) {
-  if (!execution.races(read)) return ValueSet{};
-  const std::optional<ValueSet> whole = values_during(execution, read);
-  if (!whole) return std::nullopt;
+// Every value whose each byte is that of one of these. Nothing if they are too many.
+std::optional<ValueSet> mixtures_of(const ValueSet& values, Effort& effort) {
   ValueSet mixtures{0};
   for (unsigned shift = 0; shift < 64; shift += 8) {
     ValueSet bytes;
-    for (const std::uint64_t value : *whole) bytes.insert(value & (std::uint64_t{0xff} << shift));
+    for (const std::uint64_t value : values) bytes.insert(value & (std::uint64_t{0xff} << shift));
     if (mixtures.size() * bytes.size() > most_values) return std::nullopt;
-    execution.setting().effort.spend((mixtures.size() * bytes.size() + whole->size()) * 16);
+    effort.spend((mixtures.size() * bytes.size() + values.size()) * 16);
     ValueSet longer;
     for (const std::uint64_t low_bytes : mixtures) {
       for (const std::uint64_t byte : bytes) longer.insert(low_bytes | byte);
     }
     mixtures = std::move(longer);
   }
-  for (const std::uint64_t value : *whole) mixtures.erase(value);
+  return mixtures;
+}
+
+}  // namespace
+
+std::optional<ValueSet> torn_values(const Execution& execution, std::size_t read) {
+  if (!execution.races(read)) return ValueSet{};
+  const std::optional<ValueSet> whole = values_during(execution, read);
+  std::optional<ValueSet> mixtures = whole ? mixtures_of(*whole, execution.setting().effort) : std::nullopt;
+  if (mixtures) std::erase_if(*mixtures, [&](std::uint64_t value) { return whole->contains(value); });
   return mixtures;
 }
 
@@ -134,14 +139,17 @@ std::string_view how_it_succeeds_spuriously(const Execution& execution, std::siz
   Argument unused;
   if (is_undefined(execution, read, unused)) return "may find any value in its cell";
 
-  if (setting.in_force.has(Rule::single_copy_atomicity)) return {};
+  if (setting.in_force.has(Rule::single_copy_atomicity) || !execution.races(read)) return {};
   const std::optional<std::uint64_t> wanted = is_wait ? execution.operand(event.action->value, event.value_from)
                                                       : execution.operand(event.action->expected, event.expected_from);
   const auto would_do = [&](std::uint64_t value) {
-    return !wanted || satisfies(value, is_wait ? event.action->compare : Compare::eq, *wanted, event.action->bytes);
+    return satisfies(value, is_wait ? event.action->compare : Compare::eq, *wanted, event.action->bytes);
   };
-  const std::optional<ValueSet> torn = torn_values(execution, read);
-  if (torn && std::ranges::none_of(*torn, would_do)) return {};
+  if (std::optional<ValueSet> whole = values_during(execution, read); whole && wanted) {
+    std::erase_if(*whole, would_do);
+    const std::optional<ValueSet> torn = mixtures_of(*whole, setting.effort);
+    if (torn && std::ranges::none_of(*torn, would_do)) return {};
+  }
   return "may succeed on a torn value, with some bytes of one write and some of another";
 }
 

@@ -122,7 +122,11 @@ TEST_P(SoftwareTarget, TimesTheCostSuite) {
   const Exited bench = box.fenceline(
       {"bench", "--on", target, "--repetitions", "1", "--set", "bytes=544", "--benchmark-out", "benchmark.json"});
   EXPECT_EQ(bench.status, 0) << bench.output << bench.errors;
-  EXPECT_THAT(bench.output, testing::AllOf(HasSubstr("Cheapest guaranteed: cost-hand-off["), HasSubstr("about a GPU")));
+  // Vulkan promises nothing to a host that only polls.
+  const bool is_vulkan = std::string_view(target).starts_with("vulkan");
+  EXPECT_THAT(bench.output,
+              HasSubstr(is_vulkan ? "None of these is guaranteed" : "Cheapest guaranteed: cost-hand-off["));
+  EXPECT_THAT(bench.output, HasSubstr("about a GPU"));
   const json report = box.report("fenceline-costs.json");
   std::set<std::string> timed;
   for (const json& cost : report["costs"]) {

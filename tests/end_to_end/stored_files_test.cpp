@@ -36,13 +36,20 @@ TEST_F(StoredFiles, TestsAreValidAndJudged) {
   }
 }
 
-TEST_F(StoredFiles, ContractsStillJudge) {
-  for (const fs::path& file : files_in("contracts")) {
-    const Exited exited =
-        box.fenceline({"explain", stored / "tests/sb.json", "--on", parsed(file)["api"], "--contract", file, "--filter",
-                       "sb[place=different-blocks,scope=device,sync=seq_cst-fences]"});
+TEST_F(StoredFiles, ContractsJudgeAsTheBuiltInOnesDo) {
+  const auto answers = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), {"explain", "--json", "mp", "blocking-copy", "vulkan-write-value"});
+    const Exited exited = box.fenceline(arguments);
     EXPECT_EQ(exited.status, 0) << exited.errors;
-    EXPECT_THAT(exited.output, HasSubstr("In all: 1 forbidden")) << file;
+    std::vector<std::string> contracts;
+    for (const json& judged : json::parse(exited.output)) contracts.push_back(judged["contract"]);
+    return contracts;
+  };
+  for (const fs::path& file : files_in("contracts")) {
+    const std::string api = parsed(file)["api"];
+    const std::vector<std::string> built_in = answers({"--on", api});
+    EXPECT_THAT(built_in, testing::Contains("forbidden"));
+    EXPECT_EQ(answers({"--on", api, "--contract", file}), built_in) << file;
   }
 }
 
@@ -86,7 +93,7 @@ TEST_F(StoredFiles, ACleanThatRestsOnOneHitIsReadAsNotSeen) {
   const json merged = box.report("merged.json");
   std::vector<std::string> verdicts;
   for (const json& result : merged["results"]) verdicts.push_back(result["verdict"]);
-  EXPECT_THAT(verdicts, testing::ElementsAre("clean", "not_seen", "not_seen", "clean", "clean", "weak"));
+  EXPECT_THAT(verdicts, testing::ElementsAre("clean", "not_seen", "not_seen", "not_seen", "clean", "weak"));
 }
 
 }  // namespace

@@ -113,9 +113,9 @@ TEST(Fixes, TakeAsManyEditsAsThereAreMissingLinks) {
         "," + agent(fmt::format("t{}", link + 1), "thread", steps(await(fmt::format("f{}", link), 1, "relaxed"), next));
   }
   // Each thread in the middle both acquires and releases, although CUDA's every fence does both.
-  const auto relays = HasSubstr("add an acq_rel fence of device scope");
-  EXPECT_THAT(fix_of(case_of(memory, agents, exists("t4.seen != 9"))),
-              ElementsAre(HasSubstr("release"), relays, relays, relays, HasSubstr("acquire")));
+  const std::vector<string> fix = fix_of(case_of(memory, agents, exists("t4.seen != 9")));
+  EXPECT_THAT(fix, AllOf(testing::SizeIs(2 * links), Contains(HasSubstr("release")).Times(links),
+                         Contains(HasSubstr("acquire")).Times(links)));
 }
 
 TEST(Fixes, KeepASubmissionWholeWhenTheyAddAStepToIt) {

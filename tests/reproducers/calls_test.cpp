@@ -66,7 +66,8 @@ class Calls : public Reproducers {
       box.write("runner.log", "");
       box.write("reproducer.log", "");
       const Exited ran = box.fenceline({"run", test, "--on", target, "--rounds", "1", "--depth", "1", "--no-controls"});
-      ASSERT_EQ(ran.status, 0) << ran.output << ran.errors;
+      // Its outcome cannot occur, so the run is inconclusive whatever a double leaves in memory.
+      ASSERT_EQ(box.report()["results"].at(0)["status"], "ran") << ran.output << ran.errors;
       ASSERT_EQ(box.report()["results"].at(0)["rounds"], 1) << ran.output << ran.errors;
       ASSERT_NO_FATAL_FAILURE(build_reproducer(test, api, architecture));
       const Exited reproduced = run_reproducer();
