@@ -8,6 +8,7 @@
 #include "cli/inputs.hpp"
 #include "cli/messages.hpp"
 #include "cli/outputs.hpp"
+#include "litmus/reachability/untestable.hpp"
 #include "platform/signals.hpp"
 #include "platform/terminal.hpp"
 #include "reports/evidence.hpp"
@@ -91,6 +92,10 @@ Exit reduce(const RunArguments& arguments) {
   select_cases(inputs.sources, arguments.selection);
   if (inputs.sources.empty()) return say_nothing_matched();
   const Case& original = only_case(inputs.sources);
+  if (const std::optional<std::string> cause = why_untestable(original)) {
+    say_error(fmt::format("{} cannot hit, so there is nothing to reduce: {}", original.name, *cause));
+    return Exit::not_tested;
+  }
 
   catch_interrupts();
   const Discovery discovery = discover(inputs.on, inputs.campaign.runner, arguments.variants);

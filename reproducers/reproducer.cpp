@@ -10,6 +10,7 @@
 #include <set>
 
 #include "kernels/step_writer.hpp"
+#include "litmus/reachability/untestable.hpp"
 #include "litmus/sha256.hpp"
 #include "reproducers/agent_writer.hpp"
 #include "reproducers/rounds.hpp"
@@ -32,7 +33,8 @@ std::string folder_of(const Case& source, Api api) {
   return fmt::format("{}{}{}", stem, stem.ends_with('-') ? "" : "-", name_of(api));
 }
 
-// Few platforms make that atomic, and the others would show a false hit.
+// Few platforms make that atomic, and the others would show a false hit. Some AMD platforms drop any such rmw, which
+// HSA's contract leaves to the runner to find out.
 void refuse_shared_rmw(const Plan& plan) {
   std::set<std::size_t> by_device;
   std::set<std::size_t> by_cpu;
@@ -50,6 +52,9 @@ void refuse_shared_rmw(const Plan& plan) {
   if (std::ranges::any_of(by_device, [&](std::size_t cell) { return by_cpu.contains(cell); })) {
     throw Unsupported("a reproducer cannot hold a GPU's read-modify-write of a cell that the CPU writes");
   }
+  const auto is_on_host = [&](std::size_t cell) { return plan.memory[cell].kind != MemoryKind::device; };
+  if (plan.api == Api::hsa && std::ranges::any_of(by_device, is_on_host))
+    throw Unsupported("a reproducer for HSA cannot hold a GPU's read-modify-write of host memory");
 }
 
 std::unique_ptr<ApiWriter> writer_for(const Plan& plan) {
@@ -78,10 +83,11 @@ class Frame {
         "// Run:   ./repro [SECONDS]\n// Exits with 1 if {}, with 0 if not, and with 2 on a failure or if it could not "
         "have seen that.\n",
         plan_.exists.kind == Condition::Kind::expression ? exists_text(plan_.exists) : "a check reads stale data");
+    const std::string body = "\n" + declarations() + agents_.functions() + "\n" + main_function();
+    if (body.find("sched_getaffinity") != std::string::npos) text += "#include <sched.h>\n";
     text += api_->head() + std::string(reproducer_text("common"));
     text += fmt::format("constexpr u32 depth = {}, threads = 256;  // rounds in a batch, each with its own memory\n",
                         rounds_->depth());
-    const std::string body = "\n" + declarations() + agents_.functions() + "\n" + main_function();
     text += api_->helpers(body) + std::string(reproducer_text("memory"));
     for (const auto& [use, name] : {std::pair("fetched(", "fetch"), {"polled(", "await"}, {"stale(", "check"}}) {
       if (body.find(use) != std::string::npos) text += reproducer_text(name);
@@ -209,6 +215,15 @@ class Frame {
     out.close();
   }
 
+  // Threads that take turns on one CPU see each other's accesses in order, so a zero would mean nothing.
+  void require_overlap(SourceWriter& out) const {
+    const bool has_two_hosts = std::ranges::count(actors(), AgentKind::host, &Actor::on) > 1;
+    if (!has_two_hosts && (plan_.api != Api::vulkan || actors().size() < 2)) return;
+    out.line("cpu_set_t cpus; CHECK(sched_getaffinity(0, sizeof cpus, &cpus));");
+    out.line(R"(if (!hits && {}CPU_COUNT(&cpus) < 2) fail("the agents could not overlap; CPUs", 1);)",
+             has_two_hosts ? "" : "is_software && ");
+  }
+
   [[nodiscard]] std::string main_function() const {
     SourceWriter out;
     out.add(R"(char* rest = nullptr;
@@ -226,6 +241,7 @@ if (argc > 2 || !(duration > 0) || (rest && *rest)) return std::fprintf(stderr, 
     run(out);
     judge(out);
     out.close();
+    require_overlap(out);
     out.add(R"(std::printf("%llu hits in %llu rounds; in %llu the observer came in time\n", hits, all, live);)");
     out.add("return hits ? 1 : live ? 0 : 2;");
     return fmt::format("int main(int argc, char** argv) {{\n{}}}\n", out.text());
@@ -241,6 +257,8 @@ if (argc > 2 || !(duration > 0) || (rest && *rest)) return std::fprintf(stderr, 
 }  // namespace reproducers
 
 Reproducer write_reproducer(const Case& source, const Plan& plan, const std::string& architecture) {
+  if (const std::optional<std::string> cause = why_untestable(source))
+    throw Unsupported("a reproducer could never hit: " + *cause);
   return reproducers::Frame(plan).write(source, architecture);
 }
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "litmus/oracle/judgement.hpp"
+#include "litmus/oracle/program.hpp"
 #include "litmus/reachability/satisfiable.hpp"
 #include "litmus/sites.hpp"
 #include "litmus/text.hpp"
@@ -16,6 +18,7 @@ namespace {
 using Kind = Expression::Kind;
 
 constexpr std::size_t most_values_named = 8;
+constexpr std::size_t most_oracle_effort = 5'000'000;
 
 bool any_step(const Case& source, const auto& predicate) {
   bool found = false;
@@ -64,10 +67,34 @@ std::string describe(const std::string& name, const ValueSet& values) {
                      *listed.rbegin());
 }
 
+// Each value may be possible and their combination not: where a step stores what it loaded, or a cas decides whether to
+// write. So the oracle is asked, under no rule but that a read returns what some write left.
+bool contradicts_data_flow(const Case& source, const std::vector<ValueSet>& values) {
+  // The oracle lets no atomic tear, and so would overlook a test for that. One byte cannot.
+  const auto fits_a_byte = [](const ValueSet& each) { return each.is_listed() && *each.listed.rbegin() <= UINT8_MAX; };
+  const auto depends_on_a_read = [](const Step& step) {
+    return step.value.kind == Value::Kind::reg || step.rmw == RmwKind::cas || step.op == Op::copy;
+  };
+  if (source.reuse.memory || !std::ranges::all_of(values, fits_a_byte) || !any_step(source, depends_on_a_read))
+    return false;
+  Case on_any_api = source;
+  on_any_api.apis.clear();
+  const Rulebook no_ordering{.clauses = {{Rule::racing_access, {Standing::promised}}}};
+  try {
+    oracle::Effort effort(most_oracle_effort);
+    return is_guaranteed(lower(on_any_api, Api::cpu), no_ordering, effort).value_or(false);
+  } catch (const Unsupported&) {
+    return false;
+  }
+}
+
 std::optional<std::string> why_never_true(const Case& source) {
   const Condition& exists = source.exists;
   const std::vector<ValueSet> values = observable_values(source);
-  if (is_satisfiable(exists.expression, values)) return std::nullopt;
+  if (is_satisfiable(exists.expression, values)) {
+    if (!contradicts_data_flow(source, values)) return std::nullopt;
+    return "the values that \"exists\" names cannot all come about in one round";
+  }
   if (!is_satisfiable(exists.expression, std::vector(values.size(), ValueSet{.all_up_to = UINT64_MAX}))) {
     return "\"exists\" contradicts itself";
   }

@@ -60,7 +60,10 @@ double share(std::size_t part, std::size_t whole) { return static_cast<double>(p
 }  // namespace
 
 bool has_enough_rounds(const Counts& before, const Counts& after) {
-  return std::min(before.rounds, after.rounds) >= fewest_rounds && after.rounds >= before.rounds / greatest_shortening;
+  // A round that hit could have, whether or not it was live.
+  const std::uint64_t earlier = std::max(before.live, before.hits);
+  const std::uint64_t later = std::max(after.live, after.hits);
+  return std::min(earlier, later) >= fewest_rounds && later >= earlier / greatest_shortening;
 }
 
 std::optional<std::string> coverage_gap(const ComparedSide& before, const ComparedSide& after,

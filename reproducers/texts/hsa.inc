@@ -33,6 +33,7 @@ static void open_device() {
     return HSA_STATUS_SUCCESS;
   }, nullptr));
   CHECK(!gpu.handle || hsa_agent_get_info(gpu, HSA_AGENT_INFO_QUEUE_MAX_SIZE, &most_packets));
+  char card[65] = {}; CHECK(hsa_agent_get_info(gpu, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_PRODUCT_NAME, card)); std::printf("%s\n", card);
   FILE* file = std::fopen("repro.co", "rb");
   CHECK(!file);
   static std::vector<char> code;

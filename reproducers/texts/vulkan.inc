@@ -7,6 +7,7 @@ static VkPhysicalDevice gpu;
 static VkDevice device;
 static VkPipelineLayout layout;
 static Queue queues[queue_count];
+static bool is_software;
 
 static void open_device(std::vector<const char*> extensions) {
   const VkApplicationInfo application{VK_STRUCTURE_TYPE_APPLICATION_INFO, nullptr, nullptr, 0, nullptr, 0, VK_API_VERSION_1_2};
@@ -20,7 +21,8 @@ static void open_device(std::vector<const char*> extensions) {
   for (u32 i = 0; i < count && (!gpu || properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU); ++i)
     vkGetPhysicalDeviceProperties(gpu = all[i], &properties);
   if (!gpu) fail("Vulkan devices found", 0);
-  if (needs_gpu && properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) fail("lavapipe would cut this case's loops short; GPUs found", 0);
+  is_software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  if (needs_gpu && is_software) fail("lavapipe would cut this case's loops short; GPUs found", 0);
   std::printf("%s\n", properties.deviceName);
   VkQueueFamilyProperties families[32];
   vkGetPhysicalDeviceQueueFamilyProperties(gpu, &(count = 32), families);

@@ -19,9 +19,14 @@ struct Exclusion {
 
 const std::vector<Exclusion> exclusions{
     {Api::vulkan, "queues than this device's"},  // lavapipe has one
-    {Api::vulkan, "VK_AMD_buffer_marker"},       {Api::vulkan, "this device has no `host_"},
-    {Api::cuda, "compute capability 9.0"},       {Api::hip, "this runtime has no "},  // older releases
+    {Api::vulkan, "VK_AMD_buffer_marker"},
+    {Api::vulkan, "this device has no `host_"},
+    {Api::cuda, "compute capability 9.0"},
+    {Api::hip, "this runtime has no "},  // older releases
     {Api::hip, "this runtime does not capture"},
+    {Api::hip,
+     "this platform has no `host_"},  // NVIDIA's has no non-coherent memory, and AMD's none that is write-combined
+    {Api::hip, "on NVIDIA's platform an event has no scope"},
 };
 
 // Closed with the suite: by the time statics are destroyed, a driver or a layer may be gone.

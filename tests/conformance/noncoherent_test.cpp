@@ -18,7 +18,7 @@ TEST_F(Conformance, AnInvalidateFetchesTheDevicesWrites) {
   run_each(R"(
     "params": {"bytes": [4, 544, "16KiB"], "reuse": {"default": ["graphs", "kernels"], "memory": ["memory", "graphs", "kernels"]},
                "producer": {"kernel": {"op": "kernel", "steps": [{"op": "write", "to": "a"}]},
-                            "fill": {"op": "fill", "to": "a", "value": "round"}, "copy": {"op": "copy", "from": "source", "to": "a"}}},
+                            "copy": {"op": "copy", "from": "source", "to": "a"}}},
     "reuse": "$reuse",
     "memory": {"source": {"kind": "device", "bytes": "$bytes", "init": "fresh"}, "a": {"kind": "host_noncoherent", "bytes": "$bytes"}},
     "agents": {

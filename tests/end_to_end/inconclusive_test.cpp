@@ -61,6 +61,14 @@ TEST_P(CannotHit, OpensWithAWarningAndIsNotCalledForbidden) {
               AllOf(HasSubstr(GetParam().cause), Not(HasSubstr("forbidden"))));
 }
 
+TEST_P(CannotHit, IsNeitherReducedNorGivenAReproducer) {
+  for (const Exited& refused : {box.fenceline({"reduce", "t.json", "--on", "cpu"}),
+                                box.fenceline({"emit", "t.json", "--on", "cuda", "--reproducer", "out"})}) {
+    EXPECT_EQ(refused.status, 3);
+    EXPECT_THAT(refused.errors, HasSubstr(GetParam().cause));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(
     , CannotHit,
     testing::Values(Flaw{"no_outcome", R"({"exists": null})", "only measures"},

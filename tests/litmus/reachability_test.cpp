@@ -50,6 +50,13 @@ TEST(Untestable, FollowsValuesThroughRegisters) {
   EXPECT_EQ(cause(store("x", "5"), forward, "y == 5"), "");
   EXPECT_THAT(cause(store("x", "5"), forward, "y == 4"), HasSubstr("y can only be 0 or 5"));
   EXPECT_EQ(cause(store("x", "5"), forward, "x != y"), "");
+  EXPECT_THAT(cause(store("x", "5"), forward, "b.r == 0 && y == 5"), HasSubstr("cannot all come about"));
+  EXPECT_EQ(cause(store("x", "5"), forward, "b.r == 5 && y == 0"), "");
+  const auto swapping = [](int expected) {
+    return fmt::format("{{'op': 'rmw', 'at': 'x', 'kind': 'cas', 'expected': {}, 'value': 9}}", expected);
+  };
+  EXPECT_THAT(cause(store("x", "5"), swapping(4), "x == 9"), HasSubstr("cannot all come about"));
+  EXPECT_EQ(cause(store("x", "5"), swapping(5), "x == 9"), "");
 }
 
 TEST(Untestable, IsAContradiction) {

@@ -60,18 +60,23 @@ class Calls : public Reproducers {
     box.set_variable("CALL_LOG", box / "runner.log");
     for (const std::string& submit : submits) {
       SCOPED_TRACE(submit);
-      const std::string test =
-          box.write("t.json", R"({"schema": "fenceline.test/1", "name": "t", "exists": "x == 99",)" +
-                                  std::regex_replace(body, std::regex("SUBMIT"), submit) + "}");
+      // The outcome is a host's own affair, so it does not occur whatever a double does with the calls.
+      nlohmann::ordered_json json =
+          nlohmann::ordered_json::parse(R"({"schema": "fenceline.test/1", "name": "t", "exists": "mark == 0",)" +
+                                        std::regex_replace(body, std::regex("SUBMIT"), submit) + "}");
+      json["memory"]["mark"] = {{"kind", "host"}};
+      json["agents"]["cpu"]["on"] = "host";
+      json["agents"]["cpu"]["steps"].push_back({{"op", "store"}, {"to", "mark"}});
+      const std::string test = box.write("t.json", json.dump());
       box.write("runner.log", "");
       box.write("reproducer.log", "");
       const Exited ran = box.fenceline({"run", test, "--on", target, "--rounds", "1", "--depth", "1", "--no-controls"});
-      // Its outcome cannot occur, so the run is inconclusive whatever a double leaves in memory.
-      ASSERT_EQ(box.report()["results"].at(0)["status"], "ran") << ran.output << ran.errors;
+      ASSERT_EQ(ran.status, 0) << ran.output << ran.errors;
       ASSERT_EQ(box.report()["results"].at(0)["rounds"], 1) << ran.output << ran.errors;
       ASSERT_NO_FATAL_FAILURE(build_reproducer(test, api, architecture));
       const Exited reproduced = run_reproducer();
       EXPECT_THAT(reproduced.output, HasSubstr("0 hits in 1 rounds")) << reproduced.errors;
+      EXPECT_THAT(reproduced.output, testing::ContainsRegex("^(test double|TEST DOUBLE|llvmpipe)"));
 
       const Lines reproducers = calls_in(read_file(box / "reproducer.log").value(), first, last);
       Lines runners = calls_in(read_file(box / "runner.log").value(), first, last);

@@ -1,5 +1,6 @@
 // Reproducers are built as a user would build them, and the Vulkan ones run on lavapipe.
 #include <gmock/gmock.h>
+#include <sched.h>
 
 #include <filesystem>
 
@@ -79,6 +80,8 @@ TEST_F(Reproducers, OfVulkanHitOnlyWhereTheyShould) {
     EXPECT_EQ(ran.status, 0) << name << ran.output << ran.errors;
     EXPECT_THAT(ran.output, testing::AllOf(HasSubstr("\n0 hits in "), testing::Not(HasSubstr("VUID"))));
   }
+  EXPECT_THAT(shell("taskset -c " + std::to_string(sched_getcpu()) + " ./repro 0.1").errors,
+              HasSubstr("could not overlap"));
 }
 
 TEST_F(Reproducers, SayWhatTheyCannotHoldAndKeepTextOutOfCommands) {
@@ -87,6 +90,10 @@ TEST_F(Reproducers, SayWhatTheyCannotHoldAndKeepTextOutOfCommands) {
   EXPECT_THAT(refused.errors, HasSubstr("cannot hold an update"));
   const Exited ignored = box.fenceline({"emit", "memory-kinds", "--on", "hip", "--reproducer", "out"});
   EXPECT_THAT(ignored.errors, HasSubstr("no `host_write_combined` memory"));
+  const std::string adding = box.write("add.json", R"({"schema": "fenceline.test/1", "name": "t", "exists": "x == 0",
+    "memory": {"x": {"kind": "host"}}, "agents": {"a": {"on": "thread", "steps": [{"op": "rmw", "at": "x"}]}}})");
+  EXPECT_THAT(box.fenceline({"emit", adding, "--on", "hsa", "--reproducer", "out"}).errors,
+              HasSubstr("of host memory"));
   EXPECT_EQ(box.fenceline({"emit", "sb", "--on", "hip", "--arch", "sm_90", "--reproducer", "out"}).status, 3);
   EXPECT_EQ(box.fenceline({"emit", "sb", "--on", "cuda", "--arch", "sm_90; rm x", "--reproducer", "out"}).status, 2);
 }

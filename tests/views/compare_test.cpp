@@ -143,6 +143,12 @@ TEST_F(Comparing, GivesNoAllClearOnAFewRounds) {
   EXPECT_EQ(compare(with_rounds(1), with_rounds(1)).status, 3);
   EXPECT_EQ(compare(with_rounds(100'000), with_rounds(100)).status, 3);
   EXPECT_EQ(compare(with_rounds(100'000), with_rounds(10'000)).status, 0);
+  std::vector<Result> hardly_live = with_rounds(100'000);
+  Observation& seen = hardly_live.front().observation;
+  seen.counts.live = 1;
+  for (auto& [depth, counts] : seen.by_depth) counts.live = 1;
+  for (Trial& trial : seen.trials) trial.counts.live = 1;
+  EXPECT_EQ(compare(with_rounds(100'000), hardly_live).status, 3);
 }
 
 TEST_F(Comparing, FailsOnALargeRiseInAFewBatches) {
