@@ -16,8 +16,9 @@ add_subdirectory(reproducers)
 add_subdirectory(views)
 add_subdirectory(fuzz)
 add_subdirectory(sanitizers)
-# These test other compilers' output, and the page's JavaScript.
+# These test text, other compilers' output, and the page's JavaScript.
 if(NOT FENCELINE_SANITIZE)
+  add_subdirectory(goldens)
   add_subdirectory(machine_code)
   add_subdirectory(page)
 endif()
