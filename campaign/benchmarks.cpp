@@ -11,7 +11,8 @@
 namespace fenceline {
 namespace {
 
-// A difference of two laps can be negative where it is next to nothing, and compare.py takes the logarithm of a time.
+// A difference of two timed batches can be negative where it is next to nothing, and compare.py takes the logarithm of
+// a time.
 constexpr double least_ns = 0.001;
 
 void repeat(benchmark::State& state, const Benchmark& subject) {

@@ -158,7 +158,7 @@ CLI::App* add_bench(CLI::App& app, BenchArguments& arguments) {
             [&](const auto& text) {
               options.repetitions = static_cast<std::uint32_t>(parse_count("--repetitions", text, 1, 1000));
             });
-  add_value(command, "--seed", "N", "For the order of a repetition's laps (random)",
+  add_value(command, "--seed", "N", "For the order of a repetition's timed batches (random)",
             [&](const std::string& text) { options.seed = parse_count("--seed", text, 0); });
   add_contracts(command, arguments.contracts);
   command.add_flag("--steps", arguments.steps, "Print each step's marginal cost too");

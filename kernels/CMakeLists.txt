@@ -1,7 +1,7 @@
 fenceline_library(kernels
   SOURCES
     access_keeper.cpp
-    chores.cpp
+    utility_kernels.cpp
     compile_cache.cpp
     cuda_dialect.cpp
     dialect.cpp

@@ -82,14 +82,14 @@ struct Kernel {
 };
 
 // Where a thread agent runs. Each number counts from 0 without gaps, within the one before it.
-struct Seat {
+struct ThreadPlacement {
   std::uint32_t block = 0;
   std::uint32_t warp = 0;
   std::uint32_t lane = 0;
 };
 
 struct Actor : Role {
-  Seat seat;                                  // thread agents only
+  ThreadPlacement placement;                  // thread agents only
   std::vector<Action> actions;                // one for each step, in order
   std::vector<std::size_t> register_entries;  // for each register, into Plan::entries
   std::size_t graph = no_index;               // into Plan::graphs, unless the queue is eager

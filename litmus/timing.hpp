@@ -10,7 +10,8 @@
 
 namespace fenceline {
 
-// Each sample is a lap with the step less a lap without it, divided by their rounds. It may be negative.
+// Each sample is a timed batch with the step less a timed batch without it, divided by their rounds. It may be
+// negative.
 struct StepSamples {
   std::string step;  // its path
   std::string op;
@@ -31,7 +32,7 @@ struct ClockReading {
 struct Repetition {
   Status status = Status::ran;
   std::string reason;        // unless it ran
-  std::uint32_t rounds = 0;  // in a lap
+  std::uint32_t rounds = 0;  // in a timed batch
   std::vector<double> device_ns;
   std::vector<double> enqueue_ns;
   std::string no_device;           // why those two are empty

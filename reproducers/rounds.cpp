@@ -182,14 +182,14 @@ class Instances final : public Rounds {
     pointers.insert(pointers.end(), {"results.device", "0"});  // with no stress, there is no scratch memory
     if (shape_.spinning_steps > 0) pointers.emplace_back("control.device");
     if (shape_.is_resident()) pointers.emplace_back("pace.device");
-    const Chore chore =
-        instances_chore(shape_, arrangement_, {.locations = std::vector<std::uint64_t>(plan_.memory.size())}, 0);
-    std::vector<std::uint32_t> numbers(chore.arguments.size() / 4);
-    std::memcpy(numbers.data(), chore.arguments.data(), chore.arguments.size());
+    const UtilityLaunch utility =
+        instances_launch(shape_, arrangement_, {.locations = std::vector<std::uint64_t>(plan_.memory.size())}, 0);
+    std::vector<std::uint32_t> numbers(utility.arguments.size() / 4);
+    std::memcpy(numbers.data(), utility.arguments.data(), utility.arguments.size());
     numbers.erase(numbers.begin(),
                   numbers.begin() + static_cast<std::ptrdiff_t>(pointers.size() * 2 + 1));  // and the epoch
     out.add(api_.launch({}, 0, "instances",
-                        fmt::format("{}, {}, {{{{{}}}, {{epoch, {}}}}}", chore.blocks, chore.threads,
+                        fmt::format("{}, {}, {{{{{}}}, {{epoch, {}}}}}", utility.blocks, utility.threads,
                                     fmt::join(pointers, ", "), fmt::join(numbers, ", "))));
     if (const std::string flush = api_.flush(0); !flush.empty()) out.add(flush);
   }

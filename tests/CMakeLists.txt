@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+set(FENCELINE_OUTSIDE_FILES "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH
+    "The folder with test files that are not part of the project; see docs/building.md")
+
 add_subdirectory(support)
 add_subdirectory(platform)
 add_subdirectory(litmus)

@@ -33,16 +33,16 @@ class InstancesWriter {
   void write_agent(std::size_t nth) {
     const std::size_t agent = shape_.threads[nth];
     const Actor& actor = plan_.phases.front().actors[agent];
-    const Seat& seat = actor.seat;
+    const ThreadPlacement& placement = actor.placement;
     out_.open(fmt::format("{}if (seat == {}u)", nth == 0 ? "" : "else ",
-                          (seat.block * shape_.warps + seat.warp) * shape_.lanes + seat.lane));
-    out_.line("// agent {}: block {}, warp {}", agent, seat.block, seat.warp);
-    const char* within_set = (seat.block + seat.warp) % 2 == 1 ? "(j * a.shuffle & a.per_set - 1u)" : "j";
+                          (placement.block * shape_.warps + placement.warp) * shape_.lanes + placement.lane));
+    out_.line("// agent {}: block {}, warp {}", agent, placement.block, placement.warp);
+    const char* within_set = (placement.block + placement.warp) % 2 == 1 ? "(j * a.shuffle & a.per_set - 1u)" : "j";
     if (shape_.is_resident()) {
-      open_laps(nth == 0);
+      open_iterations(nth == 0);
       out_.line("const u32 i = lap * a.per_set + {};", within_set);
     } else {
-      out_.line("const u32 lead = 1u << (a.leads >> {} & 15u) >> 1;", seat.block % Arrangement::tuned_agents * 4);
+      out_.line("const u32 lead = 1u << (a.leads >> {} & 15u) >> 1;", placement.block % Arrangement::tuned_agents * 4);
       out_.line("const u32 i = (set + lead) * a.per_set + {} & a.instances - 1u;", within_set);
     }
     declare_places(actor);
@@ -56,7 +56,7 @@ class InstancesWriter {
   }
 
   // The kernel never waits for a host, so it ends whatever they do.
-  void open_laps(bool sets_pace) {
+  void open_iterations(bool sets_pace) {
     out_.add("const u64 first_lap = now();");
     out_.open("for (u32 lap = 0; lap * a.per_set < a.instances; ++lap)");
     out_.line("for (u32 spins = 0; now() - first_lap < u64(lap) * a.period && spins < {}u; ++spins) {{}}",
@@ -151,8 +151,8 @@ KernelSource emit_instances_kernel(const Plan& plan, const InstanceShape& shape,
   return assemble(dialect, signature, InstancesWriter(plan, shape, dialect).write());
 }
 
-Chore instances_chore(const InstanceShape& shape, const Arrangement& arrangement, const InstanceAddresses& addresses,
-                      std::uint32_t epoch) {
+UtilityLaunch instances_launch(const InstanceShape& shape, const Arrangement& arrangement,
+                               const InstanceAddresses& addresses, std::uint32_t epoch) {
   const std::uint32_t set_blocks = shape.blocks + (arrangement.noise != 0 ? 1 : 0);
   const auto warp_bits = static_cast<std::uint32_t>(std::countr_zero(arrangement.threads / shape.warps));
   std::vector<std::uint32_t> numbers{epoch,

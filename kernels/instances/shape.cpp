@@ -33,9 +33,9 @@ void add_results(InstanceShape& shape, const Plan& plan, std::size_t agent) {
 }
 
 void add_thread(InstanceShape& shape, const Actor& actor) {
-  shape.blocks = std::max(shape.blocks, actor.seat.block + 1);
-  shape.warps = std::max(shape.warps, std::bit_ceil(actor.seat.warp + 1));
-  shape.lanes = std::max(shape.lanes, std::bit_ceil(actor.seat.lane + 1));
+  shape.blocks = std::max(shape.blocks, actor.placement.block + 1);
+  shape.warps = std::max(shape.warps, std::bit_ceil(actor.placement.warp + 1));
+  shape.lanes = std::max(shape.lanes, std::bit_ceil(actor.placement.lane + 1));
   for (const Action& action : actor.actions) {
     if (action.location != no_index) shape.touched.push_back(action.location);
     shape.accesses += action.repeat * std::max<std::uint64_t>(action.bytes / 4, 1);

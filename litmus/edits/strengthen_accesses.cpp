@@ -50,12 +50,12 @@ class AccessStrengthener {
   // The scopes that take in some agent that a narrower one does not.
   [[nodiscard]] std::vector<Scope> useful_scopes() const {
     const std::vector<Actor>& actors = to_.plan.phases.front().actors;
-    const auto any_thread = [&](std::uint32_t Seat::* number) {
-      return std::ranges::any_of(actors, [&](const Actor& actor) { return actor.seat.*number > 0; });
+    const auto any_thread = [&](std::uint32_t ThreadPlacement::* number) {
+      return std::ranges::any_of(actors, [&](const Actor& actor) { return actor.placement.*number > 0; });
     };
     std::vector<Scope> scopes;
-    if (any_thread(&Seat::lane)) scopes.push_back(Scope::warp);
-    if (any_thread(&Seat::warp)) scopes.push_back(Scope::block);
+    if (any_thread(&ThreadPlacement::lane)) scopes.push_back(Scope::warp);
+    if (any_thread(&ThreadPlacement::warp)) scopes.push_back(Scope::block);
     scopes.push_back(Scope::device);
     if (std::ranges::any_of(to_.steps, [&](const Placed& placed) { return !placed.is_queued && !on_device(placed); }))
       scopes.push_back(Scope::system);

@@ -8,7 +8,7 @@
 
 namespace fenceline {
 
-// How one gauge moved in the last stretch of cycles.
+// How one gauge moved in the last measurement interval.
 struct Growth {
   std::string gauge;  // "heap_bytes", "resident_bytes", "device_bytes", "descriptors" or "threads"
   std::string trend;  // "flat", "cache", "unsettled", "growing", "drift" or "leak"
@@ -16,7 +16,7 @@ struct Growth {
   // The ends of its 95% confidence interval.
   double low = 0;
   double high = 0;
-  double in_warm_up = 0;            // all the growth before that stretch
+  double in_warm_up = 0;            // all the growth before that measurement interval
   std::vector<std::string> blamed;  // of a leak: the resources without which it shrank
 };
 

@@ -117,11 +117,11 @@ std::string queue_text(Api api, const Actor& queue) {
                      pick(std::array{"eager", "captured into a graph", "as an explicit graph"}, queue.submit));
 }
 
-std::string seat_text(Api api, const Seat& seat) {
+std::string placement_text(Api api, const ThreadPlacement& placement) {
   if (api == Api::cpu) return "a CPU thread";
   const bool is_cuda = api == Api::cuda;
-  return fmt::format("a GPU thread, in {} {}, {} {}", is_cuda ? "block" : "workgroup", seat.block,
-                     is_cuda ? "warp" : (api == Api::vulkan ? "subgroup" : "wavefront"), seat.warp);
+  return fmt::format("a GPU thread, in {} {}, {} {}", is_cuda ? "block" : "workgroup", placement.block,
+                     is_cuda ? "warp" : (api == Api::vulkan ? "subgroup" : "wavefront"), placement.warp);
 }
 
 void add_lines(const Plan& plan, const std::vector<Action>& actions, std::vector<std::string>& lines) {
@@ -157,7 +157,7 @@ std::vector<std::string> describe_lowering(const Plan& plan) {
   const std::vector<Actor>& actors = plan.phases.front().actors;
   for (const Actor& actor : actors) {
     if (actor.on == AgentKind::queue) lines.push_back(fmt::format("{}: {}", actor.name, queue_text(plan.api, actor)));
-    if (actor.on == AgentKind::thread) lines.push_back(actor.name + ": " + seat_text(plan.api, actor.seat));
+    if (actor.on == AgentKind::thread) lines.push_back(actor.name + ": " + placement_text(plan.api, actor.placement));
   }
   for (std::size_t agent = 0; agent < actors.size(); ++agent) {
     for (std::size_t i = 0; i < actors[agent].actions.size(); ++i) {

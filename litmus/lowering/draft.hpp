@@ -59,8 +59,9 @@ void require_word_fill(const Plan& plan, const Action& fill);
 // "name(operands)": the action's locations and value, or its event or queue.
 std::string call_text(std::string_view name, const Plan& plan, const Spot& spot);
 
-// Before the API's pass: gives each thread agent its seat, and refuses what cannot be run as many instances at once.
-void seat_threads(Plan& plan);
+// Before the API's pass: places each thread agent in a block and a warp, and refuses what cannot be run as many
+// instances at once.
+void place_threads(Plan& plan);
 
 // The passes. Each refuses what its API cannot express, and names the native form of what it does itself: the steps of
 // queues, and a host's calls.

@@ -191,7 +191,7 @@ Plan lower(const Case& source, Api api) {
     throw Unsupported(fmt::format("{}: {}", mistake.what(), mistake.help));
   }
 
-  seat_threads(plan);
+  place_threads(plan);
   if (has_streams(api)) {
     mark_external_events(plan);
     lower_for_streams(plan);

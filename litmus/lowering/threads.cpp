@@ -47,9 +47,11 @@ void refuse_waits_within_a_warp(Plan& plan) {
   for_each_spot(plan, [&](const Spot& spot) {
     if (spot.owner != Owner::thread || spot.action.op != Op::await) return;
     for (const Actor& other : plan.phases.front().actors) {
-      const Seat& seat = spot.actor.seat;
-      if (other.on != AgentKind::thread || other.seat.block != seat.block || other.seat.warp != seat.warp) continue;
-      if (other.seat.lane == seat.lane) continue;
+      const ThreadPlacement& placement = spot.actor.placement;
+      if (other.on != AgentKind::thread || other.placement.block != placement.block ||
+          other.placement.warp != placement.warp)
+        continue;
+      if (other.placement.lane == placement.lane) continue;
       refuse(spot.action, fmt::format("{} shares this warp, and may never run while the await spins", other.name));
     }
   });
@@ -57,7 +59,7 @@ void refuse_waits_within_a_warp(Plan& plan) {
 
 }  // namespace
 
-void seat_threads(Plan& plan) {
+void place_threads(Plan& plan) {
   std::vector<Actor>& actors = plan.phases.front().actors;
   plan.has_threads = std::ranges::count(actors, AgentKind::thread, &Actor::on) > 0;
   if (!plan.has_threads) return;
@@ -65,15 +67,16 @@ void seat_threads(Plan& plan) {
 
   Groups blocks;
   std::vector<Groups> warps(actors.size());
-  std::vector<Seat> taken;
+  std::vector<ThreadPlacement> taken;
   for (Actor& actor : actors) {
     if (actor.on != AgentKind::thread) continue;
-    Seat& seat = actor.seat;
-    seat.block = blocks.number(actor.place.warp ? actor.place.block.value_or(0) : actor.place.block);
-    seat.warp = warps[seat.block].number(actor.place.warp);
-    seat.lane = static_cast<std::uint32_t>(std::ranges::count_if(
-        taken, [&](const Seat& other) { return other.block == seat.block && other.warp == seat.warp; }));
-    taken.push_back(seat);
+    ThreadPlacement& placement = actor.placement;
+    placement.block = blocks.number(actor.place.warp ? actor.place.block.value_or(0) : actor.place.block);
+    placement.warp = warps[placement.block].number(actor.place.warp);
+    placement.lane = static_cast<std::uint32_t>(std::ranges::count_if(taken, [&](const ThreadPlacement& other) {
+      return other.block == placement.block && other.warp == placement.warp;
+    }));
+    taken.push_back(placement);
   }
   refuse_waits_within_a_warp(plan);
 }

@@ -1,4 +1,4 @@
-// Vulkan's one axiom: location order, scoped modification order, reads-from and from-reads form no circle.
+// Vulkan's one axiom: location order, scoped modification order, reads-from and from-reads form no cycle.
 #include <algorithm>
 
 #include "litmus/oracle/precedence.hpp"
@@ -19,7 +19,7 @@ class CellGraph {
         graph_(writers_.size() + readers_.size(), execution.setting().effort),
         replaced_(writers_.size()) {}
 
-  bool has_circle(Argument& argument) {
+  bool has_cycle(Argument& argument) {
     const std::size_t size = writers_.size() + readers_.size();
     execution_.setting().effort.spend(size * size * 16);
     for (std::size_t write = 0; write < writers_.size(); ++write) {
@@ -29,7 +29,7 @@ class CellGraph {
     for (std::size_t read = 0; read < readers_.size(); ++read) {
       if (program_.events[readers_[read]].kind != Event::Kind::result) leave_read(read);
     }
-    return graph_.has_circle(argument);
+    return graph_.has_cycle(argument);
   }
 
  private:
@@ -98,7 +98,7 @@ class CellGraph {
 }  // namespace
 
 bool is_acyclic(const Execution& execution, const WriteOrder& writes, Argument& argument) {
-  if (!CellGraph(execution, writes).has_circle(argument)) return true;
+  if (!CellGraph(execution, writes).has_cycle(argument)) return true;
   argument.rules |= {Rule::acyclicity};
   return false;
 }

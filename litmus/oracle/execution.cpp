@@ -23,7 +23,7 @@ std::vector<Edge> links_of(const Setting& setting, const std::vector<std::size_t
   std::vector<Edge> links;
   for (std::size_t read = 0; read < sources.size(); ++read) {
     if (!is_write(sources[read]) || program.events[read].kind == Event::Kind::result) continue;
-    // Back through the release sequence. Updates that read each other in a circle are refused later.
+    // Back through the release sequence. Updates that read each other in a cycle are refused later.
     RuleSet needs;
     std::size_t later = read;
     for (std::size_t left = program.writers[program.events[read].location].size(); left > 0; --left) {
@@ -62,7 +62,7 @@ Execution::Execution(const Setting& setting, const std::vector<std::size_t>& sou
       sources_(sources),
       order_(setting.program, std::move(links), setting.in_force, setting.effort),
       values_(sources.size()) {
-  is_feasible_ = !order_.is_cyclic() && !updates_form_circle() && evaluate();
+  is_feasible_ = !order_.is_cyclic() && !updates_form_cycle() && evaluate();
 }
 
 std::optional<std::uint64_t> Execution::operand(const Value& value, std::size_t from) const {
@@ -92,7 +92,7 @@ bool Execution::may_write(std::size_t event) const {
   return does_write(event) || !values_[event] || !operand(write.action->expected, write.expected_from);
 }
 
-bool Execution::updates_form_circle() const {
+bool Execution::updates_form_cycle() const {
   std::vector<std::size_t> reached_from(events_.size(), no_index);
   for (std::size_t start = 0; start < events_.size(); ++start) {
     std::size_t at = start;

@@ -84,7 +84,7 @@ class Execution {
 
  private:
   bool evaluate();
-  [[nodiscard]] bool updates_form_circle() const;
+  [[nodiscard]] bool updates_form_cycle() const;
   [[nodiscard]] bool is_plausible(std::size_t read) const;
   [[nodiscard]] bool may_write(std::size_t event) const;
 

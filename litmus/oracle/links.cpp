@@ -51,8 +51,8 @@ Scope scope_between(const Program& program, const Event& a, const Event& b) {
   if (a.side != Side::device || b.side != Side::device) return Scope::system;
   if (!program.plan.has_threads) return Scope::device;
   const std::vector<Actor>& actors = program.plan.phases.front().actors;
-  const Seat& one = actors[a.agent].seat;
-  const Seat& other = actors[b.agent].seat;
+  const ThreadPlacement& one = actors[a.agent].placement;
+  const ThreadPlacement& other = actors[b.agent].placement;
   if (one.block != other.block) return Scope::device;
   return one.warp == other.warp ? Scope::warp : Scope::block;
 }

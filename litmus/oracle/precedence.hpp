@@ -1,4 +1,4 @@
-// A relation that a model requires to have no circle, with the grounds for each of its pairs.
+// A relation that a model requires to have no cycle, with the grounds for each of its pairs.
 #pragma once
 
 #include <optional>
@@ -26,7 +26,7 @@ class Precedence {
   }
 
   // If so, `argument` gains the grounds of every pair that lies on one. Nothing may be added afterwards.
-  bool has_circle(Argument& argument) {
+  bool has_cycle(Argument& argument) {
     before_.close(size_, effort_);
     bool found = false;
     for (const Pair& pair : pairs_) {

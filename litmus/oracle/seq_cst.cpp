@@ -27,7 +27,7 @@ class SingleOrder {
     setting_.effort.spend(members_.size() * (members_.size() * 8 + events_.size()));
     follow_happens_before();
     for (const WriteOrder& cell : cells) follow_coherence(cell);
-    return !graph_.has_circle(argument);
+    return !graph_.has_cycle(argument);
   }
 
  private:

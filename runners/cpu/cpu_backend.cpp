@@ -31,8 +31,8 @@ class CpuDevice final : public Device {
   }
 
   std::unique_ptr<Module> load(const KernelSource& /*source*/) override { no_kernel_language(); }
-  void start_chore(const Launch& /*launch*/) override { no_kernel_language(); }
-  void finish_chores() override {}
+  void launch_utility(const Launch& /*launch*/) override { no_kernel_language(); }
+  void finish_utilities() override {}
 
   std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots) override {
     return cpu::open_queues(plan, slots);

@@ -10,14 +10,14 @@ namespace {
 // It waits to be destroyed. A test that keeps it frees this object, so the thread has a state of its own.
 class HeldThread final : public lifecycle::Held {
  public:
-  HeldThread() : thread_([dismissed = dismissal_.get_future()] { dismissed.wait(); }) {}
+  HeldThread() : thread_([dismissed = stop_requested_.get_future()] { dismissed.wait(); }) {}
   ~HeldThread() override {
-    dismissal_.set_value();
+    stop_requested_.set_value();
     thread_.join();
   }
 
  private:
-  std::promise<void> dismissal_;
+  std::promise<void> stop_requested_;
   std::thread thread_;
 };
 

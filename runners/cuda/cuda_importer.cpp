@@ -94,7 +94,7 @@ class Registration final : public lifecycle::Held {
 class CudaImporter final : public lifecycle::Importer {
  public:
   CudaImporter(CUdevice card, StreamDevice& device)
-      : card_(card), device_(device), stream_(reinterpret_cast<CUstream>(device.chores())) {}
+      : card_(card), device_(device), stream_(reinterpret_cast<CUstream>(device.utility_commands())) {}
 
   [[nodiscard]] lifecycle::Card card() const override {
     const Driver& cu = driver();

@@ -1,15 +1,15 @@
 fenceline_library(harness
   SOURCES
-    arming.cpp
+    memory_initialiser.cpp
     batch.cpp
     case_run.cpp
-    crew.cpp
+    host_thread_pool.cpp
     host_atomics.cpp
     host_steps.cpp
     layout.cpp
     limits.cpp
     liveness.cpp
-    logbook.cpp
+    observation_accumulator.cpp
     outcome_name.cpp
     payload_words.cpp
     precompiler.cpp
@@ -23,7 +23,7 @@ fenceline_library(harness
     tally.cpp
     tuning.cpp
     watchdog.cpp
-    workshop.cpp
+    device_context.cpp
     waiting.cpp
   LINKS fenceline_kernels fenceline_platform fenceline_tuning)
 

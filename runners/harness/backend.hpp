@@ -46,7 +46,8 @@ class Queues {
   virtual void sync_event(std::size_t event) = 0;
   virtual void copy(const Address& to, const Address& from, std::uint64_t bytes) = 0;
 
-  // The harness's own sync, once the observers are done: afterwards every write is visible to the host and to chores.
+  // The harness's own sync, once the observers are done: afterwards every write is visible to the host and to utility
+  // kernels.
   virtual void drain() = 0;
 };
 
@@ -76,7 +77,8 @@ class Device {
 
   [[nodiscard]] virtual DeviceInfo info() const = 0;
   [[nodiscard]] virtual Traits traits() const = 0;
-  // Null if kernels run as Command::on_host. All memory is then mapped, and load() and the chores are never called.
+  // Null if kernels run as Command::on_host. All memory is then mapped, and load() and the utility kernels are never
+  // called.
   [[nodiscard]] virtual const Dialect* dialect() const = 0;
 
   // Before a thread other than the one that opened the device calls the API.
@@ -93,10 +95,10 @@ class Device {
 
   // The harness's own kernels run in order, apart from the test's queues. Once finished, their writes are visible to
   // the host and to every queue.
-  virtual void start_chore(const Launch& launch) = 0;
-  virtual void finish_chores() = 0;
+  virtual void launch_utility(const Launch& launch) = 0;
+  virtual void finish_utilities() = 0;
   // Sets them going without a wait, for APIs that gather commands before they submit them.
-  virtual void submit_chores() {}
+  virtual void submit_utilities() {}
 
   // For batches of up to `slots` rounds.
   virtual std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots) = 0;

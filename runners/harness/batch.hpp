@@ -8,8 +8,8 @@
 
 #include "litmus/plan.hpp"
 #include "runners/harness/layout.hpp"
-#include "runners/harness/ledger.hpp"
 #include "runners/harness/probe.hpp"
+#include "runners/harness/round_results.hpp"
 #include "runners/harness/stopwatch.hpp"
 #include "runners/harness/tuning.hpp"
 
@@ -18,7 +18,10 @@ namespace fenceline {
 // The session changes it only between batches.
 struct Batch {
   Batch(const Plan& the_plan, const Layout& the_layout)
-      : plan(the_plan), layout(the_layout), ledger(plan.entries.size(), layout.slots()), probes(plan.entries.size()) {}
+      : plan(the_plan),
+        layout(the_layout),
+        round_results(plan.entries.size(), layout.slots()),
+        probes(plan.entries.size()) {}
 
   const Plan& plan;
   const Layout& layout;
@@ -26,7 +29,7 @@ struct Batch {
   std::uint32_t depth = 1;
   Tuning tuning;
   Stopwatch* stopwatch = nullptr;  // set in the timed pass, which checks nothing
-  Ledger ledger;
+  RoundResults round_results;
   std::vector<Probe> probes;  // by entry
 
   // Time has run out or a thread has failed: every await on the host now ends at once.

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "runners/harness/limits.hpp"
-#include "runners/harness/logbook.hpp"
+#include "runners/harness/observation_accumulator.hpp"
 #include "runners/harness/session.hpp"
 #include "runners/instances/instance_run.hpp"
 #include "runners/timing/repetition.hpp"
@@ -37,20 +37,20 @@ struct Stage {
 
 class CaseRun {
  public:
-  CaseRun(Workshop& workshop, const Plan& plan, const Budget& budget, const Progress& progress)
-      : workshop_(workshop),
+  CaseRun(DeviceContext& device_context, const Plan& plan, const Budget& budget, const Progress& progress)
+      : device_context_(device_context),
         plan_(plan),
         budget_(budget),
-        space_(plan, workshop.device().dialect() != nullptr),
+        space_(plan, device_context.device().dialect() != nullptr),
         log_(budget, progress, [this](Observation& observation) { describe(observation); }) {}
 
   Observation run() {
     try {
-      require_cached_memory(plan_, workshop_.device().traits());
-      require_atomicity(plan_, workshop_.device().traits());
+      require_cached_memory(plan_, device_context_.device().traits());
+      require_atomicity(plan_, device_context_.device().traits());
       if (hurried_ && plan_.exists.kind == Condition::Kind::timeout) throw Unsupported(hurried_reason);
       const std::uint32_t slots = deepest();
-      session_.emplace(workshop_, plan_, space_, slots, [this] { log_.report(); });
+      session_.emplace(device_context_, plan_, space_, slots, [this] { log_.report(); });
       log_.setup_is_done();
       if (budget_.replay.empty()) {
         sweep(slots);
@@ -75,7 +75,7 @@ class CaseRun {
 
  private:
   [[nodiscard]] std::uint32_t deepest() const {
-    std::uint32_t slots = slots_that_fit(plan_, workshop_.device().info().software);
+    std::uint32_t slots = slots_that_fit(plan_, device_context_.device().info().software);
     slots = plan_.one_at_a_time ? 1 : std::min(slots, slots_for_commands(plan_));
     if (budget_.rounds) slots = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(*budget_.rounds, 1, slots));
     return budget_.depth ? std::min(slots, *budget_.depth) : std::bit_floor(slots);
@@ -116,10 +116,11 @@ class CaseRun {
 
   // At least one batch for each phase, however small the budget.
   void run_stage(const Stage& stage) {
-    Tuner& tuner = log_.tuner(stage.depth, space_.knobs(),
-                              {.seed = budget_.seed + stage.depth,
-                               .hints = workshop_.lore().hints(plan_, space_.knobs().defaults(), most_hints),
-                               .keeps_up = true});
+    Tuner& tuner =
+        log_.tuner(stage.depth, space_.knobs(),
+                   {.seed = budget_.seed + stage.depth,
+                    .hints = device_context_.tuning_history().hints(plan_, space_.knobs().defaults(), most_hints),
+                    .keeps_up = true});
     const Clock::time_point start = Clock::now();
     std::uint64_t rounds = 0;
     const auto progress = [&] {
@@ -167,8 +168,8 @@ class CaseRun {
     log_.report();
     if (!going()) return;
     session_.reset();
-    add_marginal_costs(workshop_, plan_, budget_.rounds ? marginal_seconds_by_rounds : timed_seconds(), budget_.seed,
-                       latency_);
+    add_marginal_costs(device_context_, plan_, budget_.rounds ? marginal_seconds_by_rounds : timed_seconds(),
+                       budget_.seed, latency_);
   }
 
   [[nodiscard]] double timed_seconds() const {
@@ -190,12 +191,12 @@ class CaseRun {
     observation.witnesses = session_->tally().witnesses();
   }
 
-  Workshop& workshop_;
+  DeviceContext& device_context_;
   const Plan& plan_;
   const Budget& budget_;
-  const bool hurried_ = cuts_waits_short(plan_, workshop_.device().traits());
+  const bool hurried_ = cuts_waits_short(plan_, device_context_.device().traits());
   TuningSpace space_;
-  Logbook log_;
+  ObservationAccumulator log_;
   std::vector<StepLatency> latency_;
   bool spoiled_ = false;
   std::optional<Session> session_;
@@ -203,10 +204,10 @@ class CaseRun {
 
 }  // namespace
 
-Observation run_case(Workshop& workshop, const Plan& plan, const Budget& budget, const Progress& progress) {
-  Observation observation = plan.has_threads ? run_instances(workshop, plan, budget, progress)
-                                             : CaseRun(workshop, plan, budget, progress).run();
-  if (budget.replay.empty()) workshop.lore().learn(plan, observation.trials);
+Observation run_case(DeviceContext& device_context, const Plan& plan, const Budget& budget, const Progress& progress) {
+  Observation observation = plan.has_threads ? run_instances(device_context, plan, budget, progress)
+                                             : CaseRun(device_context, plan, budget, progress).run();
+  if (budget.replay.empty()) device_context.tuning_history().learn(plan, observation.trials);
   return observation;
 }
 

@@ -2,7 +2,7 @@
 
 #include "litmus/observation.hpp"
 #include "litmus/plan.hpp"
-#include "runners/harness/workshop.hpp"
+#include "runners/harness/device_context.hpp"
 #include "runners/protocol/service.hpp"
 
 namespace fenceline {
@@ -10,6 +10,6 @@ namespace fenceline {
 // Spends the budget on the plan: first at depth 1, then with many rounds in flight, then on the timed pass; or, if
 // it has threads, on launches of many instances. A failure becomes the observation's status, and keeps the counts so
 // far.
-Observation run_case(Workshop& workshop, const Plan& plan, const Budget& budget, const Progress& progress);
+Observation run_case(DeviceContext& device_context, const Plan& plan, const Budget& budget, const Progress& progress);
 
 }  // namespace fenceline

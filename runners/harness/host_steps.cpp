@@ -88,7 +88,7 @@ class HostRound {
       }
     }
     if (batch_.stopwatch != nullptr && api_ != nullptr) batch_.stopwatch->notified(action);
-    Ledger::Words& words = batch_.ledger.at(action.entry, slot_);
+    RoundResults::Words& words = batch_.round_results.at(action.entry, slot_);
     words[entry::fate] = std::max(words[entry::fate], fate);
     if (fate == entry::expired) words[entry::gave_up] = 1;
   }
@@ -102,7 +102,7 @@ class HostRound {
         wrong = scan_words(payload(action), segment.first_word, segment.words, batch_.ramp(segment.content), slot_);
       }
     }
-    Ledger::Words& words = batch_.ledger.at(action.entry, slot_);
+    RoundResults::Words& words = batch_.round_results.at(action.entry, slot_);
     words[entry::ran] = 1;
     if (wrong && words[entry::failures]++ == 0) {
       words[entry::wrong_word] = wrong->word;
@@ -145,13 +145,13 @@ class HostRound {
   }
 
   void keep(const Action& action, std::uint64_t loaded) {
-    if (action.into != no_index) batch_.ledger.set_register(actor_.register_entries[action.into], slot_, loaded);
+    if (action.into != no_index) batch_.round_results.set_register(actor_.register_entries[action.into], slot_, loaded);
   }
 
   [[nodiscard]] std::uint64_t value(Value operand) const {
     if (operand.kind == Value::Kind::number) return operand.number;
     if (operand.kind == Value::Kind::round) return batch_.epoch;
-    return batch_.ledger.register_value(actor_.register_entries[operand.number], slot_);
+    return batch_.round_results.register_value(actor_.register_entries[operand.number], slot_);
   }
 
   [[nodiscard]] const Address& address(const Action& action) const { return batch_.layout.at(action.location, slot_); }

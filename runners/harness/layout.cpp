@@ -41,8 +41,8 @@ std::uint32_t slots_that_fit(const Plan& plan, bool software) {
   return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(slots, 1, max_depth));
 }
 
-Layout::Layout(const Plan& plan, Workshop& workshop, std::uint32_t slots)
-    : plan_(plan), traits_(workshop.device().traits()), slots_(slots), strips_(plan.memory.size()) {
+Layout::Layout(const Plan& plan, DeviceContext& device_context, std::uint32_t slots)
+    : plan_(plan), traits_(device_context.device().traits()), slots_(slots), strips_(plan.memory.size()) {
   const auto entry_words = static_cast<std::uint32_t>(plan.entries.size() * entry::words);
   const std::uint64_t entry_stride = round_up(std::uint64_t{entry_words} * 4, line);
   std::map<MemoryKind, std::uint64_t> bytes{{MemoryKind::device, page + round_up(entry_stride * slots, page)}};
@@ -55,7 +55,7 @@ Layout::Layout(const Plan& plan, Workshop& workshop, std::uint32_t slots)
     bytes[storage.kind] += round_up(widest_stride(storage) * slots + max_placement_offset, page);
   }
 
-  const std::map<MemoryKind, Buffer*> buffers = workshop.begin_case(bytes);
+  const std::map<MemoryKind, Buffer*> buffers = device_context.begin_case(bytes);
   control_ = {.slots = {{.buffer = buffers.at(MemoryKind::device)}}, .words = control::words};
   entries_ = spaced(control_.slots.front().plus(page), entry_stride, entry_words);
   for (std::size_t location = 0; location < plan.memory.size(); ++location) {
@@ -65,9 +65,10 @@ Layout::Layout(const Plan& plan, Workshop& workshop, std::uint32_t slots)
     for (std::uint32_t slot = 0; slot < slots; ++slot) {
       if (storage.is_counted()) {
         const auto writes = static_cast<std::uint32_t>(storage.counted_values.size() - 1);
-        strip.slots.push_back({.signal = &workshop.signal(writes)});
+        strip.slots.push_back({.signal = &device_context.signal(writes)});
       } else if (stands_alone(storage)) {
-        strip.slots.push_back({.buffer = lone_cells_.emplace_back(workshop.device().allocate(storage.kind, 8)).get()});
+        strip.slots.push_back(
+            {.buffer = lone_cells_.emplace_back(device_context.device().allocate(storage.kind, 8)).get()});
       }
     }
     if (strip.slots.empty()) starts_[location].buffer = buffers.at(storage.kind);

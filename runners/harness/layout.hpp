@@ -7,8 +7,8 @@
 #include <memory>
 #include <vector>
 
+#include "runners/harness/device_context.hpp"
 #include "runners/harness/tuning.hpp"
-#include "runners/harness/workshop.hpp"
 
 namespace fenceline {
 
@@ -18,7 +18,7 @@ std::uint32_t slots_that_fit(const Plan& plan, bool software);
 
 class Layout {
  public:
-  Layout(const Plan& plan, Workshop& workshop, std::uint32_t slots);
+  Layout(const Plan& plan, DeviceContext& device_context, std::uint32_t slots);
 
   // Moves the locations. What they held is lost.
   void place(const Tuning& tuning);

@@ -33,7 +33,7 @@ class Runner final : public Service {
 
   DeviceInfo open(std::size_t index) override {
     index_ = index;
-    const Device& device = workshop_.emplace(backend_->open(index)).device();
+    const Device& device = device_context_.emplace(backend_->open(index)).device();
     if (const unsigned threads = Precompiler::spare_threads(); threads > 0) precompiler_.emplace(device, threads);
     DeviceInfo info = device.info();
     is_software_ = info.software;
@@ -46,19 +46,19 @@ class Runner final : public Service {
 
   Observation run(const Case& source, const Budget& budget, const Progress& progress) override {
     if (source.lifecycle) return lifecycle::supervise(source, api(), index_, budget, progress);
-    Workshop& workshop = workshop_.value();
+    DeviceContext& device_context = device_context_.value();
     std::optional<std::string> cause = why_untestable(source);
     if (!cause) cause = why_no_overlap(source, is_software_, usable_cpus());
-    if (!cause) return run_case(workshop, lower(source, api()), budget, progress);
+    if (!cause) return run_case(device_context, lower(source, api()), budget, progress);
     // It runs all the same, since a hit would stand.
     const auto report = [&](const Observation& so_far) { return progress(without_live_rounds(so_far, *cause)); };
-    return without_live_rounds(run_case(workshop, lower(source, api()), budget, report), *cause);
+    return without_live_rounds(run_case(device_context, lower(source, api()), budget, report), *cause);
   }
 
   Repetition measure(const Case& source, const TimingBudget& budget) override {
-    Workshop& workshop = workshop_.value();
-    ClockKeeper& clocks = clocks_ ? *clocks_ : clocks_.emplace(keep_clocks(workshop));
-    Repetition repetition = measure_case(workshop, lower(source, api()), budget);
+    DeviceContext& device_context = device_context_.value();
+    ClockKeeper& clocks = clocks_ ? *clocks_ : clocks_.emplace(keep_clocks(device_context));
+    Repetition repetition = measure_case(device_context, lower(source, api()), budget);
     if (repetition.status == Status::ran) repetition.clocks = clocks.after_repetition();
     return repetition;
   }
@@ -71,7 +71,7 @@ class Runner final : public Service {
   std::unique_ptr<Backend> backend_ = make_backend();
   std::size_t index_ = 0;
   bool is_software_ = false;
-  std::optional<Workshop> workshop_;
+  std::optional<DeviceContext> device_context_;
   std::optional<ClockKeeper> clocks_;
   std::optional<Precompiler> precompiler_;
 };

@@ -33,7 +33,7 @@ std::optional<Sighting> Rechecker::recheck(const Suspect& suspect) const {
         sample.push_back({suspect.sighting->wrong.word, 1});
       }
       for (const WordRange& range : sample) {
-        const std::vector<std::uint32_t> words = workshop_.read(strip, suspect.slot, 1, range);
+        const std::vector<std::uint32_t> words = device_context_.read(strip, suspect.slot, 1, range);
         Ramp ramp = batch_.ramp(segment.content);
         ramp.base = ramp.at(0, range.first);
         if (const std::optional<Mismatch> wrong = scan_words(words.data(), 0, range.count, ramp, suspect.slot)) {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "runners/harness/batch.hpp"
+#include "runners/harness/device_context.hpp"
 #include "runners/harness/story.hpp"
-#include "runners/harness/workshop.hpp"
 
 namespace fenceline {
 
@@ -18,7 +18,7 @@ struct Suspect {
 
 class Rechecker {
  public:
-  Rechecker(Workshop& workshop, const Batch& batch) : workshop_(workshop), batch_(batch) {}
+  Rechecker(DeviceContext& device_context, const Batch& batch) : device_context_(device_context), batch_(batch) {}
 
   // How many rounds of this batch to read again: few, since it must not slow the run.
   [[nodiscard]] std::uint32_t sample_size() const;
@@ -29,7 +29,7 @@ class Rechecker {
  private:
   [[nodiscard]] std::vector<WordRange> ranges(const Segment& segment, bool mapped) const;
 
-  Workshop& workshop_;
+  DeviceContext& device_context_;
   const Batch& batch_;
 };
 

@@ -20,22 +20,23 @@ std::vector<std::size_t> hosts_of(const Plan& plan) {
 
 }  // namespace
 
-Session::Session(Workshop& workshop, const Plan& plan, const TuningSpace& space, std::uint32_t slots,
+Session::Session(DeviceContext& device_context, const Plan& plan, const TuningSpace& space, std::uint32_t slots,
                  const std::function<void()>& alive)
-    : workshop_(workshop),
-      layout_(plan, workshop, slots),
+    : device_context_(device_context),
+      layout_(plan, device_context, slots),
       batch_(plan, layout_),
-      armourer_(workshop, batch_),
-      submitter_(workshop, batch_, alive),
-      tally_(workshop, batch_, space),
-      watchdog_(workshop, batch_),
-      crew_(hosts_of(plan), {.settle_in = [this](std::size_t /*agent*/) { workshop_.device().attach_thread(); },
-                             .work = [this](std::size_t agent) { run_host(agent); },
-                             .on_failure = [this] { batch_.fail(); }}) {
+      initialiser_(device_context, batch_),
+      submitter_(device_context, batch_, alive),
+      tally_(device_context, batch_, space),
+      watchdog_(device_context, batch_),
+      host_threads_(hosts_of(plan),
+                    {.on_start = [this](std::size_t /*agent*/) { device_context_.device().attach_thread(); },
+                     .work = [this](std::size_t agent) { run_host(agent); },
+                     .on_failure = [this] { batch_.fail(); }}) {
   for (const Phase& phase : plan.phases) {
     std::vector<const Action*>& checks = host_checks_.emplace_back(all_actions(plan, phase));
     std::erase_if(checks, [&](const Action* action) {
-      return action->op != Op::check || (plan.entries[action->entry].in_kernel && armourer_.kernels_have_entries());
+      return action->op != Op::check || (plan.entries[action->entry].in_kernel && initialiser_.kernels_have_entries());
     });
   }
 }
@@ -46,7 +47,7 @@ void Session::prepare(std::uint32_t depth, const Tuning& tuning) {
   batch_.tuning = tuning;
   if (encoded_) return;
   layout_.place(tuning);
-  armourer_.poison_new_payloads();
+  initialiser_.poison_new_payloads();
   submitter_.encode();
   patience_ = batch_patience(batch_.plan, depth);
   encoded_ = true;
@@ -56,7 +57,7 @@ Counts Session::run_batch() {
   const Clock::time_point start = Clock::now();
   batch_.stopwatch = nullptr;
   Counts counts = tally_.judge(execute());
-  if (counts.timeouts > 0) armourer_.reset_control();
+  if (counts.timeouts > 0) initialiser_.reset_control();
   counts.seconds = seconds_since(start);
   return counts;
 }
@@ -64,32 +65,32 @@ Counts Session::run_batch() {
 bool Session::time_batch(Stopwatch& stopwatch) {
   batch_.stopwatch = &stopwatch;
   const bool is_void = execute() || tally_.has_expired_wait(0);
-  if (is_void) armourer_.reset_control();
+  if (is_void) initialiser_.reset_control();
   return !is_void;
 }
 
 bool Session::execute() {
   ++batch_.epoch;
   batch_.abandoned = false;
-  batch_.ledger.clear(batch_.depth);
+  batch_.round_results.clear(batch_.depth);
   for (const Action* check : host_checks_[batch_.phase_index()]) {
     batch_.probes[check->entry].aim(*check, batch_.tuning.probe, batch_.epoch, batch_.plan.origins);
   }
   submitter_.refresh();
-  armourer_.arm();
+  initialiser_.arm();
 
   // Whatever fails, the observers are collected and the queues drained, so that no waiter is left on the device.
   FirstFailure failure(batch_);
   watchdog_.watch(patience_);
-  crew_.start();
+  host_threads_.start();
   if (batch_.stopwatch != nullptr) batch_.stopwatch->start_round();
   failure.attempt([&] { submitter_.open(); });
-  failure.note(crew_.finish());
+  failure.note(host_threads_.finish());
   failure.attempt([&] { submitter_.drain(); });
   const bool released = watchdog_.stand_down().released;
   failure.rethrow();
 
-  if (armourer_.kernels_have_entries()) fetch_kernel_entries();
+  if (initialiser_.kernels_have_entries()) fetch_kernel_entries();
   return released;
 }
 
@@ -108,11 +109,11 @@ void Session::fetch_kernel_entries() {
     return;
   }
   const Strip& strip = layout_.entries();
-  const std::vector<std::uint32_t> words = workshop_.read(strip, 0, batch_.depth, {0, strip.words});
+  const std::vector<std::uint32_t> words = device_context_.read(strip, 0, batch_.depth, {0, strip.words});
   for (std::size_t index = 0; index < entries.size(); ++index) {
     for (std::uint32_t slot = 0; slot < batch_.depth && entries[index].in_kernel; ++slot) {
       std::copy_n(&words[std::size_t{slot} * strip.words + index * entry::words], entry::words,
-                  batch_.ledger.at(index, slot).begin());
+                  batch_.round_results.at(index, slot).begin());
     }
   }
 }

@@ -6,8 +6,8 @@
 #include <functional>
 #include <optional>
 
-#include "runners/harness/arming.hpp"
-#include "runners/harness/crew.hpp"
+#include "runners/harness/host_thread_pool.hpp"
+#include "runners/harness/memory_initialiser.hpp"
 #include "runners/harness/submitter.hpp"
 #include "runners/harness/tally.hpp"
 #include "runners/harness/watchdog.hpp"
@@ -17,7 +17,7 @@ namespace fenceline {
 class Session {
  public:
   // For batches of up to `slots` rounds. `alive` is called between compilations.
-  Session(Workshop& workshop, const Plan& plan, const TuningSpace& space, std::uint32_t slots,
+  Session(DeviceContext& device_context, const Plan& plan, const TuningSpace& space, std::uint32_t slots,
           const std::function<void()>& alive);
 
   // Before the first batch, and whenever the depth or the tuning is to change.
@@ -35,17 +35,17 @@ class Session {
   void run_host(std::size_t agent);
   void fetch_kernel_entries();
 
-  Workshop& workshop_;
+  DeviceContext& device_context_;
   Layout layout_;
   Batch batch_;
-  Armourer armourer_;
+  MemoryInitialiser initialiser_;
   Submitter submitter_;
   Tally tally_;
   std::vector<std::vector<const Action*>> host_checks_;  // by phase
   std::chrono::microseconds patience_{};
   bool encoded_ = false;
   Watchdog watchdog_;
-  Crew crew_;
+  HostThreadPool host_threads_;
 };
 
 }  // namespace fenceline

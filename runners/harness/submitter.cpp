@@ -13,8 +13,8 @@ const Actor& launcher(const Plan& plan, const GraphPlan& graph) {
 
 }  // namespace
 
-Submitter::Submitter(Workshop& workshop, Batch& batch, const std::function<void()>& alive)
-    : device_(workshop.device()),
+Submitter::Submitter(DeviceContext& device_context, Batch& batch, const std::function<void()>& alive)
+    : device_(device_context.device()),
       batch_(batch),
       plan_(batch.plan),
       traits_(device_.traits()),
@@ -23,7 +23,7 @@ Submitter::Submitter(Workshop& workshop, Batch& batch, const std::function<void(
       graph_events_(plan_.graphs.size()) {
   if (const Dialect* dialect = device_.dialect()) {
     for (const Kernel& kernel : plan_.kernels) {
-      modules_.push_back(&workshop.module(sources_.emplace_back(emit_kernel(plan_, kernel, *dialect))));
+      modules_.push_back(&device_context.module(sources_.emplace_back(emit_kernel(plan_, kernel, *dialect))));
       alive();
     }
   }

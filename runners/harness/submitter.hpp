@@ -9,16 +9,16 @@
 #include <mutex>
 #include <vector>
 
+#include "runners/harness/device_context.hpp"
 #include "runners/harness/host_steps.hpp"
 #include "runners/harness/script.hpp"
-#include "runners/harness/workshop.hpp"
 
 namespace fenceline {
 
 class Submitter final : public ApiCalls {
  public:
   // Compiles and loads the plan's kernels, calling `alive` after each.
-  Submitter(Workshop& workshop, Batch& batch, const std::function<void()>& alive);
+  Submitter(DeviceContext& device_context, Batch& batch, const std::function<void()>& alive);
 
   // Builds commands and graphs for the batch's depth, tuning and layout.
   void encode();

@@ -15,8 +15,8 @@ constexpr std::size_t most_outcomes = 256;
 
 }  // namespace
 
-Tally::Tally(Workshop& workshop, const Batch& batch, const TuningSpace& space)
-    : workshop_(workshop),
+Tally::Tally(DeviceContext& device_context, const Batch& batch, const TuningSpace& space)
+    : device_context_(device_context),
       batch_(batch),
       space_(space),
       final_cells_(batch.plan.exists.observables.size()),
@@ -32,7 +32,7 @@ Tally::Tally(Workshop& workshop, const Batch& batch, const TuningSpace& space)
 
 bool Tally::has_expired_wait(std::uint32_t slot) const {
   return std::ranges::any_of(watched_[batch_.phase_index()].waits, [&](std::size_t wait) {
-    const Ledger::Words& words = batch_.ledger.at(wait, slot);
+    const RoundResults::Words& words = batch_.round_results.at(wait, slot);
     return words[entry::fate] == entry::expired || words[entry::gave_up] != 0;
   });
 }
@@ -40,7 +40,7 @@ bool Tally::has_expired_wait(std::uint32_t slot) const {
 bool Tally::is_live(std::uint32_t slot) const {
   const std::vector<std::size_t>& waits = watched_[batch_.phase_index()].waits;
   return waits.empty() || std::ranges::any_of(waits, [&](std::size_t wait) {
-           return batch_.ledger.at(wait, slot)[entry::fate] == entry::met_after_polling;
+           return batch_.round_results.at(wait, slot)[entry::fate] == entry::met_after_polling;
          });
 }
 
@@ -86,7 +86,7 @@ void Tally::read_final_cells() {
     const Storage& storage = batch_.plan.memory[observables[index].index];
     const Strip& strip = batch_.layout.strip(observables[index].index);
     std::vector<std::uint32_t> words;
-    if (!storage.is_counted()) words = workshop_.read(strip, 0, batch_.depth, {0, strip.words});
+    if (!storage.is_counted()) words = device_context_.read(strip, 0, batch_.depth, {0, strip.words});
     final_cells_[index].resize(batch_.depth);
     for (std::size_t slot = 0; slot < batch_.depth; ++slot) {
       std::uint64_t& value = final_cells_[index][slot];
@@ -105,14 +105,14 @@ void Tally::read_observables(std::uint32_t slot) {
     const Observable& observable = observables[index];
     key_[index] = observable.kind == Observable::Kind::cell
                       ? final_cells_[index][slot]
-                      : batch_.ledger.register_value(
+                      : batch_.round_results.register_value(
                             batch_.phase().actors[observable.agent].register_entries[observable.index], slot);
   }
 }
 
 std::optional<Tally::Failure> Tally::failed_check(std::uint32_t slot) const {
   for (const Action* check : watched_[batch_.phase_index()].checks) {
-    const Ledger::Words& words = batch_.ledger.at(check->entry, slot);
+    const RoundResults::Words& words = batch_.round_results.at(check->entry, slot);
     if (words[entry::ran] == 0) throw std::runtime_error(fmt::format("the check at {} never ran", check->path));
     if (words[entry::failures] == 0) continue;
     return Failure{check,
@@ -127,7 +127,7 @@ std::optional<Tally::Failure> Tally::failed_check(std::uint32_t slot) const {
 
 // Rounds that hit come first; the others take turns.
 void Tally::recheck(std::vector<Suspect> suspects, const std::vector<std::uint32_t>& others, Counts& counts) {
-  const Rechecker rechecker(workshop_, batch_);
+  const Rechecker rechecker(device_context_, batch_);
   const std::size_t sample = rechecker.sample_size();
   suspects.resize(std::min(suspects.size(), sample > 1 && !others.empty() ? sample - 1 : sample));
   for (std::size_t turn = 0; turn < others.size() && suspects.size() < sample; ++turn) {

@@ -9,16 +9,16 @@
 
 #include "litmus/observation.hpp"
 #include "runners/harness/batch.hpp"
+#include "runners/harness/device_context.hpp"
 #include "runners/harness/recheck.hpp"
-#include "runners/harness/workshop.hpp"
 
 namespace fenceline {
 
 class Tally {
  public:
-  Tally(Workshop& workshop, const Batch& batch, const TuningSpace& space);
+  Tally(DeviceContext& device_context, const Batch& batch, const TuningSpace& space);
 
-  // Whether a wait of this round expired. The ledger holds the kernels' entries too.
+  // Whether a wait of this round expired. The result buffer holds the kernels' entries too.
   [[nodiscard]] bool has_expired_wait(std::uint32_t slot) const;
 
   // All but the time. `released`: the harness released the batch's waiters.
@@ -45,7 +45,7 @@ class Tally {
   void recheck(std::vector<Suspect> suspects, const std::vector<std::uint32_t>& others, Counts& counts);
   void add_witness(std::uint32_t slot, std::string outcome, const std::optional<Failure>& failure, bool after_sync);
 
-  Workshop& workshop_;
+  DeviceContext& device_context_;
   const Batch& batch_;
   const TuningSpace& space_;
   std::vector<Watched> watched_;  // by phase

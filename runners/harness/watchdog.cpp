@@ -18,15 +18,15 @@ std::uint64_t value_that_ends(const Action& wait, std::uint32_t epoch) {
 
 }  // namespace
 
-Watchdog::Watchdog(Workshop& workshop, Batch& batch)
-    : workshop_(workshop), batch_(batch), thread_([this] { patrol(); }) {}
+Watchdog::Watchdog(DeviceContext& device_context, Batch& batch)
+    : device_context_(device_context), batch_(batch), thread_([this] { monitor(); }) {}
 
 Watchdog::~Watchdog() {
   {
     const std::scoped_lock lock(mutex_);
-    dismissed_ = true;
+    stopping_ = true;
   }
-  dismissal_.notify_one();
+  stop_requested_.notify_one();
   thread_.join();
 }
 
@@ -42,11 +42,11 @@ Watchdog::Outcome Watchdog::stand_down() {
   return outcome_;
 }
 
-void Watchdog::patrol() {
+void Watchdog::monitor() {
   std::unique_lock lock(mutex_);
-  for (std::size_t turn = 0; !dismissed_;) {
+  for (std::size_t turn = 0; !stopping_;) {
     const Clock::time_point asleep = Clock::now();
-    dismissal_.wait_for(lock, outcome_.expired ? releasing_beat : idle_beat);
+    stop_requested_.wait_for(lock, outcome_.expired ? releasing_beat : idle_beat);
     // If this thread overslept, the whole process stood still, and that time is not the batch's.
     const Clock::duration slept = Clock::now() - asleep;
     if (slept > 10 * idle_beat && deadline_ != Clock::time_point::max()) deadline_ += slept;
@@ -71,17 +71,17 @@ void Watchdog::release_waiters(std::size_t turn) {
   }
   if (waits.empty()) return;
   outcome_.released = true;
-  workshop_.device().attach_thread();
+  device_context_.device().attach_thread();
   for (const auto& [location, actions] : waits) {
     const Action& wait = *actions[turn % actions.size()];
     const Strip& strip = batch_.layout.strip(location);
     if (strip.slots.front().signal == nullptr) {
-      workshop_.write(strip, batch_.depth, cell_ramp(value_that_ends(wait, batch_.epoch)));
+      device_context_.write(strip, batch_.depth, cell_ramp(value_that_ends(wait, batch_.epoch)));
       continue;
     }
     for (std::uint32_t slot = 0; slot < batch_.depth; ++slot) strip.slots[slot].signal->release(wait.signal_count);
   }
-  workshop_.finish_writes();
+  device_context_.finish_writes();
 }
 
 }  // namespace fenceline

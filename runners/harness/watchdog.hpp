@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "runners/harness/batch.hpp"
+#include "runners/harness/device_context.hpp"
 #include "runners/harness/waiting.hpp"
-#include "runners/harness/workshop.hpp"
 
 namespace fenceline {
 
@@ -20,24 +20,24 @@ class Watchdog {
     bool released = false;  // it wrote the cells that queues wait on, so no round of the batch means anything
   };
 
-  Watchdog(Workshop& workshop, Batch& batch);
+  Watchdog(DeviceContext& device_context, Batch& batch);
   ~Watchdog();
 
-  // Between the two, the workshop is the watchdog's.
+  // Between the two, the device context is the watchdog's.
   void watch(std::chrono::microseconds patience);
   Outcome stand_down();
 
  private:
-  void patrol();
+  void monitor();
   void release_waiters(std::size_t turn);
 
-  Workshop& workshop_;
+  DeviceContext& device_context_;
   Batch& batch_;
   std::mutex mutex_;
-  std::condition_variable dismissal_;
+  std::condition_variable stop_requested_;
   Clock::time_point deadline_ = Clock::time_point::max();
   Outcome outcome_;
-  bool dismissed_ = false;
+  bool stopping_ = false;
   std::thread thread_;
 };
 

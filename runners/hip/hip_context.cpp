@@ -110,7 +110,8 @@ class HipContext final : public lifecycle::Context, public lifecycle::Importer {
 
   std::unique_ptr<lifecycle::ImportedSemaphore> import_semaphore(FileDescriptor semaphore,
                                                                  SemaphoreKind kind) override {
-    return std::make_unique<Semaphore>(calls_, semaphore, kind, reinterpret_cast<hipStream_t>(device().chores()));
+    return std::make_unique<Semaphore>(calls_, semaphore, kind,
+                                       reinterpret_cast<hipStream_t>(device().utility_commands()));
   }
 
  private:

@@ -15,7 +15,7 @@ namespace {
 class HsaDevice final : public Device {
  public:
   explicit HsaDevice(hsa_agent_t agent)
-      : info_(describe(agent)), gpu_(survey(agent)), chore_kernargs_(gpu_), chores_(gpu_, alarm_) {}
+      : info_(describe(agent)), gpu_(survey(agent)), utility_kernargs_(gpu_), utility_commands_(gpu_, alarm_) {}
 
   [[nodiscard]] DeviceInfo info() const override { return info_; }
   [[nodiscard]] Traits traits() const override { return gpu_.traits; }
@@ -32,17 +32,17 @@ class HsaDevice final : public Device {
   }
   void precompile(const KernelSource& source) const override { amd::compile(source, info_.architecture); }
 
-  void start_chore(const Launch& launch) override {
+  void launch_utility(const Launch& launch) override {
     Packet packet;
-    encode(packet, full_fences, LoadedKernel::bind(launch, chore_kernargs_));
-    chores_.submit(packet);
+    encode(packet, full_fences, LoadedKernel::bind(launch, utility_kernargs_));
+    utility_commands_.submit(packet);
   }
 
   // The barrier's acquire is for the whole GPU: a kernel whose own packet has none still reads the new epoch.
-  void finish_chores() override {
-    chores_.start_sync();
-    chores_.finish_sync();
-    chore_kernargs_.reset();
+  void finish_utilities() override {
+    utility_commands_.start_sync();
+    utility_commands_.finish_sync();
+    utility_kernargs_.reset();
   }
 
   std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots) override {
@@ -68,8 +68,8 @@ class HsaDevice final : public Device {
   DeviceInfo info_;
   Gpu gpu_;
   Alarm alarm_;
-  KernargArena chore_kernargs_;
-  Ring chores_;
+  KernargArena utility_kernargs_;
+  Ring utility_commands_;
 };
 
 class HsaBackend final : public Backend {

@@ -1,10 +1,10 @@
 target_sources(fenceline_harness PRIVATE
   capacity.cpp
-  device_rig.cpp
+  device_executor.cpp
   histogram.cpp
   host_player.cpp
   host_tally.cpp
-  hosted_rig.cpp
+  hosted_executor.cpp
   instance_knobs.cpp
   instance_memory.cpp
   instance_run.cpp)

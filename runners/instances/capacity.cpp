@@ -15,9 +15,9 @@ constexpr std::uint64_t kib = 1024;
 constexpr std::uint64_t mib = kib * kib;
 
 constexpr std::uint64_t most_accesses = 2 * mib;  // about a second of one GPU thread
-constexpr std::uint64_t most_laps = 512;
-constexpr std::uint64_t harness_loops = 128;  // of a lap, for stress and noise
-// A batch on CPU threads, or a lap after lap, takes its accesses in turn; a launch takes some thousands at once.
+constexpr std::uint64_t most_iterations = 512;
+constexpr std::uint64_t harness_loops = 128;  // of an iteration, for stress and noise
+// CPU threads and a resident kernel run their instances one after another; a launch runs some thousands at once.
 constexpr std::uint64_t access_ns = 50;
 constexpr std::uint64_t longest_batch_ns = 20'000'000;
 constexpr std::uint64_t threads_at_once = 512;
@@ -39,7 +39,7 @@ std::uint64_t instance_ns(const Plan& plan) {
   return ns;
 }
 
-void require_room_for_seats(const InstanceShape& shape, const Traits& traits) {
+void require_room_for_threads(const InstanceShape& shape, const Traits& traits) {
   if (shape.lanes > traits.narrowest_warp) {
     throw Unsupported(fmt::format("only {} threads are sure to share a warp on this device", traits.narrowest_warp));
   }
@@ -69,8 +69,8 @@ void require_chains(const Plan& plan, const InstanceShape& shape, const Traits& 
 
 // On lavapipe. Half of its loop iterations are for accesses, and half for spinning. It also takes every fence for a
 // block barrier, and ends a block as soon as one warp ends: so a fence must not be in a loop that only some warps take.
-std::uint64_t laps_before_loops_end(const Plan& plan, const InstanceShape& shape, const Traits& traits) {
-  if (traits.max_loop_iterations == 0) return most_laps;
+std::uint64_t iterations_before_loops_end(const Plan& plan, const InstanceShape& shape, const Traits& traits) {
+  if (traits.max_loop_iterations == 0) return most_iterations;
   if (shape.threads_await) throw Unsupported(hurried_reason);
   bool fences = false;
   for (const std::size_t agent : shape.threads) {
@@ -80,12 +80,12 @@ std::uint64_t laps_before_loops_end(const Plan& plan, const InstanceShape& shape
       fences = true;
     }
   }
-  const std::uint64_t laps = traits.max_loop_iterations / 2 / (shape.accesses + harness_loops);
-  if (laps == 0) {
+  const std::uint64_t iterations = traits.max_loop_iterations / 2 / (shape.accesses + harness_loops);
+  if (iterations == 0) {
     throw Unsupported(
         fmt::format("this driver silently ends a shader's loops, and the threads need {} iterations", shape.accesses));
   }
-  return fences || shape.spinning_steps > 0 ? 1 : laps;
+  return fences || shape.spinning_steps > 0 ? 1 : iterations;
 }
 
 std::uint32_t power_below(std::uint64_t most) {
@@ -102,15 +102,15 @@ Capacity::Capacity(const Plan& plan, const InstanceShape& shape, const Device& d
 
   std::uint64_t most_sets = UINT32_MAX;
   if (staging != Staging::cpu) {
-    require_room_for_seats(shape, traits);
+    require_room_for_threads(shape, traits);
     require_chains(plan, shape, traits);
     require_cached_memory(plan, traits);
     require_atomicity(plan, traits);
     least_threads = shape.warps * traits.widest_warp;
-    const std::uint64_t laps = laps_before_loops_end(plan, shape, traits);
+    const std::uint64_t iterations = iterations_before_loops_end(plan, shape, traits);
     // An await needs its partner's block to be running. A spare block may come with each set.
     const std::uint64_t blocks = shape.threads_await ? blocks_that_fit_anywhere : traits.max_blocks;
-    most_sets = staging == Staging::resident ? laps : blocks / (shape.blocks + 1);
+    most_sets = staging == Staging::resident ? iterations : blocks / (shape.blocks + 1);
   }
   sets = power_below(most_sets);
 

@@ -19,6 +19,6 @@ struct FinishedLaunch {
   std::uint32_t counted = 0;  // the first so many instances
 };
 
-void tally_on_host(Workshop& workshop, const FinishedLaunch& launch, OutcomeCounts& counts);
+void tally_on_host(DeviceContext& device_context, const FinishedLaunch& launch, OutcomeCounts& counts);
 
 }  // namespace fenceline

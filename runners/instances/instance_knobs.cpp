@@ -65,9 +65,9 @@ std::uint32_t threads_of(const Capacity& capacity, const Knobs& knobs) {
 
 std::uint32_t per_set_of(const InstanceShape& shape, const Capacity& capacity, const Knobs& knobs) {
   if (capacity.staging == Staging::resident && shape.waits_both_ways()) return 1;
-  const std::uint32_t seats =
+  const std::uint32_t positions =
       capacity.staging == Staging::cpu ? UINT32_MAX : threads_of(capacity, knobs) / shape.warps / shape.lanes;
-  return std::min({value_or(knobs, "per_set", seats), seats, knobs.at("instances")});
+  return std::min({value_or(knobs, "per_set", positions), positions, knobs.at("instances")});
 }
 
 void fit(const InstanceShape& shape, const Capacity& capacity, Knobs& knobs) {

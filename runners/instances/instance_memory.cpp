@@ -25,9 +25,9 @@ Rows cell_rows(const Address& first, const Storage& cell, std::uint64_t count) {
 
 }  // namespace
 
-InstanceMemory::InstanceMemory(Workshop& workshop, const Plan& plan, const InstanceShape& shape,
+InstanceMemory::InstanceMemory(DeviceContext& device_context, const Plan& plan, const InstanceShape& shape,
                                const Capacity& capacity)
-    : workshop_(workshop), plan_(plan), shape_(shape), capacity_(capacity), regions_(plan.memory.size()) {
+    : device_context_(device_context), plan_(plan), shape_(shape), capacity_(capacity), regions_(plan.memory.size()) {
   std::map<MemoryKind, std::uint64_t> bytes;
   std::vector<std::pair<MemoryKind, Address*>> claims;
   const auto claim = [&](Address& address, MemoryKind kind, std::uint64_t size) {
@@ -47,20 +47,20 @@ InstanceMemory::InstanceMemory(Workshop& workshop, const Plan& plan, const Insta
     claim(control_, MemoryKind::device, std::uint64_t{control::words} * 4);
   }
   if (capacity.staging == Staging::resident) claim(pace_, MemoryKind::host, 4);
-  const std::map<MemoryKind, Buffer*> buffers = workshop.begin_case(bytes);
+  const std::map<MemoryKind, Buffer*> buffers = device_context.begin_case(bytes);
   for (const auto& [kind, address] : claims) address->buffer = buffers.at(kind);
 
   if (capacity.staging == Staging::cpu) return;
-  workshop.write_by_device({.address = bins_.device(), .words = histogram_room}, {});
-  workshop.write_by_device({.address = scratch_.device(), .words = scratch_words}, {});
+  device_context.write_by_device({.address = bins_.device(), .words = histogram_room}, {});
+  device_context.write_by_device({.address = scratch_.device(), .words = scratch_words}, {});
   set_control();
 }
 
 void InstanceMemory::set_control() {
   if (shape_.spinning_steps == 0) return;
   const auto set = [&](std::uint32_t word, std::uint32_t value) {
-    workshop_.write_by_device({.address = control_.plus(std::uint64_t{word} * 4).device(), .words = 1},
-                              {.base = value});
+    device_context_.write_by_device({.address = control_.plus(std::uint64_t{word} * 4).device(), .words = 1},
+                                    {.base = value});
   };
   set(control::ticks_per_us, capacity_.traits.ticks_per_us);
   set(control::patience_us, static_cast<std::uint32_t>(device_patience(plan_).count()));
@@ -96,8 +96,8 @@ InstanceAddresses InstanceMemory::addresses() const {
 void InstanceMemory::arm_all_cells_by_device() {
   for (const std::size_t location : shape_.cells) {
     const Storage& cell = plan_.memory[location];
-    workshop_.write_by_device(cell_rows(regions_[location], cell, capacity_.cells + most_offset_bytes / cell.bytes),
-                              cell_ramp(cell.init));
+    device_context_.write_by_device(
+        cell_rows(regions_[location], cell, capacity_.cells + most_offset_bytes / cell.bytes), cell_ramp(cell.init));
   }
 }
 
@@ -107,7 +107,7 @@ void InstanceMemory::arm_cells(bool by_host) {
     const Copies all = copies(location);
     all.first.buffer->empty_host_cache(all.first.offset, all.span() * cell.bytes);
     if (!by_host || !all.first.is_mapped()) {
-      workshop_.write_by_device(cell_rows(all.first, cell, all.span()), cell_ramp(cell.init));
+      device_context_.write_by_device(cell_rows(all.first, cell, all.span()), cell_ramp(cell.init));
       continue;
     }
     // Scattering only permutes the copies, so they can be armed in the order of their addresses.
@@ -131,7 +131,7 @@ void InstanceMemory::arm_payloads(std::uint32_t epoch, bool by_host) {
     const Ramp ramp = ramp_of(payload.initial, epoch, plan_.origins);
     const auto words = static_cast<std::uint32_t>(payload.bytes / 4);
     if (!by_host || !all.first.is_mapped()) {
-      workshop_.write_by_device({all.first.device(), words, instances, payload_stride_words(payload)}, ramp);
+      device_context_.write_by_device({all.first.device(), words, instances, payload_stride_words(payload)}, ramp);
       continue;
     }
     for (std::uint32_t instance = 0; instance < instances; ++instance) {

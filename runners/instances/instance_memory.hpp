@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernels/instances/kernels.hpp"
-#include "runners/harness/workshop.hpp"
+#include "runners/harness/device_context.hpp"
 #include "runners/instances/instance_knobs.hpp"
 
 namespace fenceline {
@@ -31,7 +31,7 @@ struct Copies {
 
 class InstanceMemory {
  public:
-  InstanceMemory(Workshop& workshop, const Plan& plan, const InstanceShape& shape, const Capacity& capacity);
+  InstanceMemory(DeviceContext& device_context, const Plan& plan, const InstanceShape& shape, const Capacity& capacity);
 
   void arrange(const InstanceTuning& tuning);
   [[nodiscard]] const InstanceTuning& tuning() const { return tuning_; }
@@ -42,7 +42,7 @@ class InstanceMemory {
   [[nodiscard]] const Address& pace() const { return pace_; }
   [[nodiscard]] InstanceAddresses addresses() const;
 
-  // What the device writes for these is there after the workshop's finish_writes(), and for its next kernel.
+  // What the device writes for these is there after the device context's finish_writes(), and for its next kernel.
   // Every cell, however it will be arranged.
   void arm_all_cells_by_device();
   // As now arranged. The host arms what it can reach, if `by_host`.
@@ -51,7 +51,7 @@ class InstanceMemory {
 
  private:
   void set_control();
-  Workshop& workshop_;
+  DeviceContext& device_context_;
   const Plan& plan_;
   const InstanceShape& shape_;
   const Capacity& capacity_;

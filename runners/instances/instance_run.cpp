@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runners/harness/logbook.hpp"
-#include "runners/instances/rig.hpp"
+#include "runners/harness/observation_accumulator.hpp"
+#include "runners/instances/instance_executor.hpp"
 
 namespace fenceline {
 namespace {
@@ -18,8 +18,8 @@ constexpr std::size_t most_hints = 6;
 
 class InstanceRun {
  public:
-  InstanceRun(Workshop& workshop, const Plan& plan, const Budget& budget, const Progress& progress)
-      : workshop_(workshop),
+  InstanceRun(DeviceContext& device_context, const Plan& plan, const Budget& budget, const Progress& progress)
+      : device_context_(device_context),
         plan_(plan),
         budget_(budget),
         shape_(plan),
@@ -29,12 +29,13 @@ class InstanceRun {
 
   Observation run() {
     try {
-      const Capacity capacity(plan_, shape_, workshop_.device(), budget_.rounds);
-      InstanceMemory memory(workshop_, plan_, shape_, capacity);
-      const RigParts parts{workshop_, plan_, shape_, capacity, memory};
+      const Capacity capacity(plan_, shape_, device_context_.device(), budget_.rounds);
+      InstanceMemory memory(device_context_, plan_, shape_, capacity);
+      const ExecutorParts parts{device_context_, plan_, shape_, capacity, memory};
       const bool on_device = capacity.staging == Staging::device && code_ && counts_on_device(shape_, *code_);
-      const std::unique_ptr<Rig> rig = on_device ? make_device_rig(parts, *code_) : make_hosted_rig(parts);
-      spend_budget(parts, *rig);
+      const std::unique_ptr<InstanceExecutor> executor =
+          on_device ? make_device_executor(parts, *code_) : make_hosted_executor(parts);
+      spend_budget(parts, *executor);
     } catch (const Unsupported& refusal) {
       log_.end(log_.counts().rounds == 0 ? Status::unsupported : Status::error, refusal.what());
     } catch (const std::exception& error) {
@@ -44,7 +45,7 @@ class InstanceRun {
   }
 
  private:
-  void spend_budget(const RigParts& parts, Rig& rig) {
+  void spend_budget(const ExecutorParts& parts, InstanceExecutor& executor) {
     // Vulkan compiles a kernel again for each block size.
     const bool has_time = !budget_.rounds && budget_.seconds >= least_seconds_to_vary_threads;
     const KnobSpace space = instance_knobs(shape_, parts.capacity, has_time || plan_.api != Api::vulkan);
@@ -54,12 +55,12 @@ class InstanceRun {
     // A count of rounds is met whatever the pace, so its slices all go to exploring, and a slow leader would only drag.
     Tuner& tuner = log_.tuner(1, space,
                               {.seed = budget_.seed,
-                               .hints = workshop_.lore().hints(plan_, space.defaults(), most_hints),
+                               .hints = device_context_.tuning_history().hints(plan_, space.defaults(), most_hints),
                                .keeps_up = budget_.rounds.has_value()});
 
     const auto arrange = [&](const Knobs& knobs) {
       parts.memory.arrange(instance_tuning(shape_, parts.capacity, knobs));
-      rig.prepare();
+      executor.prepare();
     };
     arrange(replay.empty() ? space.defaults() : replay.front());
     log_.setup_is_done();
@@ -70,17 +71,17 @@ class InstanceRun {
           replay.empty() ? tuner.choose(progress()) : tuner.find(replay[slice % replay.size()]);
       arrange(candidate.knobs);
       const bool is_new = candidate.counts.rounds == 0;
-      run_slice(rig, candidate, slice_instances(candidate, longest_slice_seconds));
+      run_slice(executor, candidate, slice_instances(candidate, longest_slice_seconds));
       if (is_new && log_.going() && progress() < 1 && tuner.may_lead(candidate) &&
           candidate.counts.seconds < trial_seconds / 2) {
-        run_slice(rig, candidate, slice_instances(candidate, trial_seconds));
+        run_slice(executor, candidate, slice_instances(candidate, trial_seconds));
       }
     }
   }
 
-  void run_slice(Rig& rig, Tuner::Candidate& candidate, std::uint64_t instances) {
+  void run_slice(InstanceExecutor& executor, Tuner::Candidate& candidate, std::uint64_t instances) {
     const Clock::time_point start = Clock::now();
-    const OutcomeCounts outcomes = rig.run(instances);
+    const OutcomeCounts outcomes = executor.run(instances);
     Counts counts = histogram_.add(outcomes, candidate.knobs);
     counts.seconds = seconds_since(start);
     log_.count(counts, 1, candidate, promise_of(outcomes, counts.seconds));
@@ -106,20 +107,21 @@ class InstanceRun {
     return seconds_ > 0 ? 1 - log_.seconds_left() / seconds_ : 1;
   }
 
-  Workshop& workshop_;
+  DeviceContext& device_context_;
   const Plan& plan_;
   const Budget& budget_;
   const InstanceShape shape_;
   const std::optional<OutcomeCode> code_;
   Histogram histogram_;
-  Logbook log_;
+  ObservationAccumulator log_;
   double seconds_ = 0;  // for the instances
 };
 
 }  // namespace
 
-Observation run_instances(Workshop& workshop, const Plan& plan, const Budget& budget, const Progress& progress) {
-  return InstanceRun(workshop, plan, budget, progress).run();
+Observation run_instances(DeviceContext& device_context, const Plan& plan, const Budget& budget,
+                          const Progress& progress) {
+  return InstanceRun(device_context, plan, budget, progress).run();
 }
 
 }  // namespace fenceline

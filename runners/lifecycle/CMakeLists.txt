@@ -1,7 +1,7 @@
 fenceline_library(subject_host SOURCES subject_host.cpp LINKS fenceline_platform)
 
 fenceline_library(lifecycle
-  SOURCES client.cpp cycler.cpp gauges.cpp leak_hunt.cpp meter.cpp narration.cpp ordering.cpp stretch.cpp
+  SOURCES client.cpp cycler.cpp gauges.cpp leak_hunt.cpp meter.cpp narration.cpp ordering.cpp measurement_interval.cpp
           supervisor.cpp variations.cpp
   LINKS fenceline_subject_host fenceline_interop fenceline_harness fenceline_protocol)
 

@@ -21,8 +21,8 @@ constexpr double most_launches = 400;  // a stream that is much fuller blocks it
 
 Rows words_of(const Buffer& buffer) { return {buffer.device, static_cast<std::uint32_t>(buffer.bytes / 4)}; }
 
-Launch launch_of(const Module* kernel, Chore chore) {
-  return {kernel, chore.blocks, chore.threads, std::move(chore.arguments)};
+Launch launch_of(const Module* kernel, UtilityLaunch utility) {
+  return {kernel, utility.blocks, utility.threads, std::move(utility.arguments)};
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ void Client::fill(const Buffer& buffer, std::uint32_t value) const { fill(buffer
 void Client::fill(const Buffer& buffer, std::uint64_t bytes, std::uint32_t value) const {
   const auto words = static_cast<std::uint32_t>(bytes / 4);
   if (fill_) {
-    device().start_chore(launch_of(fill_.get(), arm_chore({buffer.device, words}, {value})));
+    device().launch_utility(launch_of(fill_.get(), arm_launch({buffer.device, words}, {value})));
   } else {
     std::fill_n(reinterpret_cast<std::uint32_t*>(buffer.host), words, value);
   }
@@ -64,11 +64,11 @@ void Client::fill(const Buffer& buffer, std::uint64_t bytes, std::uint32_t value
 
 void Client::copy(const Buffer& from, const Buffer& to) {
   if (!copy_) copy_ = device().load(emit_gather_kernel(*device().dialect()));
-  device().start_chore(launch_of(copy_.get(), gather_chore(words_of(from), to.device)));
+  device().launch_utility(launch_of(copy_.get(), gather_launch(words_of(from), to.device)));
 }
 
 Launch Client::small_work(const Module* kernel) const {
-  return launch_of(kernel != nullptr ? kernel : fill_.get(), arm_chore(words_of(*small_), {}));
+  return launch_of(kernel != nullptr ? kernel : fill_.get(), arm_launch(words_of(*small_), {}));
 }
 
 std::string Client::hand_off() {
@@ -76,7 +76,7 @@ std::string Client::hand_off() {
   // A new context may get the page of an old one, with the same stamp in it.
   std::fill_n(small_->host, small_->bytes, std::byte{0xff});
   fill(*small_, stamp_);
-  device().finish_chores();
+  device().finish_utilities();
   return find_wrong_word(small_->host, small_->bytes, stamp_);
 }
 
@@ -90,7 +90,7 @@ void Client::start_work() {
   const auto time_fill = [&](std::uint64_t bytes) {
     const Clock::time_point start = Clock::now();
     fill(*large_, bytes, 0);
-    device().finish_chores();
+    device().finish_utilities();
     return Seconds(Clock::now() - start);
   };
   // The teardown has to wait for this work, and must not be taken for a hang on a slow device. So the kernel grows only
@@ -105,7 +105,7 @@ void Client::start_work() {
   for (int launch = 0; launch < launches; ++launch) fill(*large_, bytes, 0);
   stamp_ += stamp_step;
   fill(*small_, stamp_);
-  device().submit_chores();
+  device().submit_utilities();
 }
 
 bool Client::is_working() const {
@@ -118,9 +118,9 @@ void Client::load_trap() {
 }
 
 std::string Client::trap() {
-  device().start_chore({.module = trap_.get(), .arguments = {{small_->device}, {}}});
+  device().launch_utility({.module = trap_.get(), .arguments = {{small_->device}, {}}});
   try {
-    device().finish_chores();
+    device().finish_utilities();
   } catch (const std::runtime_error& error) {
     return error.what();
   }

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "kernels/chores.hpp"
+#include "kernels/utility_kernels.hpp"
 #include "runners/lifecycle/context.hpp"
 
 namespace fenceline::lifecycle {
@@ -26,7 +26,7 @@ class Client {
 
   // Null where kernels need no module.
   [[nodiscard]] std::unique_ptr<Module> load_fill_kernel() const;
-  // These are chores of the device. They do not wait.
+  // These launch utility kernels, and do not wait for them.
   void fill(const Buffer& buffer, std::uint32_t value) const;
   void copy(const Buffer& from, const Buffer& to);
   // Fills the client's own buffer, with the client's own kernel unless there is another.

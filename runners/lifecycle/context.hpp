@@ -14,7 +14,7 @@
 
 namespace fenceline::lifecycle {
 
-// Both are enqueued in order with the device's chores. A binary semaphore ignores the value.
+// Both are enqueued in order with the device's utility kernels. A binary semaphore ignores the value.
 class ImportedSemaphore : public Held {
  public:
   virtual void wait(std::uint64_t value) = 0;

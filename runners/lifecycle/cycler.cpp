@@ -84,7 +84,7 @@ void Cycler::cycle_within_context(const std::vector<Resource>& resources) {
   insist_on(destroy);
   // A runtime may hold what it has enqueued, and all that this refers to, until the stream is synced: HIP 6.3 does so
   // for an event's record, though the event itself was waited for. That is no leak.
-  client().device().finish_chores();
+  client().device().finish_utilities();
 }
 
 Cycler::Made Cycler::make(const Resource& resource) {
@@ -104,8 +104,8 @@ Cycler::Made Cycler::make(const Resource& resource) {
       return written(resource.memory, resource.bytes);
     case ResourceKind::module: {
       std::unique_ptr<Module> module = client().load_fill_kernel();
-      device.start_chore(client().small_work(module.get()));
-      device.finish_chores();
+      device.launch_utility(client().small_work(module.get()));
+      device.finish_utilities();
       return module;
     }
     case ResourceKind::vulkan_memory:
@@ -135,14 +135,14 @@ Cycler::Made Cycler::import(const Resource& source, Held& exported) {
   std::unique_ptr<ImportedSemaphore> semaphore = importer.import_semaphore(shared.descriptor(), source.semaphore);
   vulkan().submit({.signal = &shared, .value = 1});
   semaphore->wait(1);
-  client().device().finish_chores();
+  client().device().finish_utilities();
   vulkan().finish();
   return semaphore;
 }
 
 void Cycler::write(const Buffer& buffer) {
   client().fill(buffer, 1);
-  client().device().finish_chores();
+  client().device().finish_utilities();
 }
 
 void Cycler::idle(double seconds) {

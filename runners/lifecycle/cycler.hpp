@@ -13,7 +13,7 @@
 
 namespace fenceline::lifecycle {
 
-class Cycler final : public Specimen {
+class Cycler final : public ProcessUnderTest {
  public:
   Cycler(std::size_t device, ContextKind context) : device_(device), context_(context) {}
 

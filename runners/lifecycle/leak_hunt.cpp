@@ -30,12 +30,12 @@ bool carries_on(const Slope& earlier, const Slope& later) {
 
 class Hunt {
  public:
-  Hunt(const Cycle& cycle, const Budget& budget, Specimen& specimen)
-      : cycle_(cycle), budget_(budget), meter_(specimen, cycle) {}
+  Hunt(const Cycle& cycle, const Budget& budget, ProcessUnderTest& process)
+      : cycle_(cycle), budget_(budget), meter_(process, cycle) {}
 
-  // Each stretch is as long as all before it together, which are its warm-up.
+  // Each measurement interval is as long as all before it together, which are its warm-up.
   Observation run(const std::function<void(const Observation&)>& so_far) {
-    std::uint64_t next = Stretch::windows;
+    std::uint64_t next = MeasurementInterval::windows;
     do {
       previous_ = std::exchange(last_, meter_.measure(cycle_, next));
       cycles_ += next;
@@ -62,9 +62,9 @@ class Hunt {
 
   [[nodiscard]] bool wants_more() const {
     if (meter_.is_spent(last_)) return false;
-    // Even a large leak gets three stretches; and one that comes in steps, two in which it is steady.
+    // Even a large leak gets three measurement intervals; and one that comes in steps, two in which it is steady.
     const bool was_steady = any_gauge([&](std::size_t gauge) { return previous_.slope(gauge).is_steady(); });
-    if (is_steady_up_to(1.0 / 8) && (last_.cycles < 4 * Stretch::windows || !was_steady)) return true;
+    if (is_steady_up_to(1.0 / 8) && (last_.cycles < 4 * MeasurementInterval::windows || !was_steady)) return true;
     if (is_steady_up_to(1)) return false;
     const double end = seconds_ + 2 * last_.seconds;
     if (budget_.rounds ? cycles_ < *budget_.rounds : end <= budget_.seconds) return true;
@@ -73,7 +73,7 @@ class Hunt {
       return last_.has_risen(gauge) &&
              (last_.slope(gauge).is_steady() || !previous_.has(gauge) || previous_.rise(gauge) > 0);
     };
-    return any_gauge(keeps_rising) && (end <= overtime_s || last_.cycles == Stretch::windows);
+    return any_gauge(keeps_rising) && (end <= overtime_s || last_.cycles == MeasurementInterval::windows);
   }
 
   [[nodiscard]] Trend trend_of(std::size_t gauge) const {
@@ -101,8 +101,8 @@ class Hunt {
       pause_s = std::max(pause_s, 4 * gauges[gauge].grain / last_.rise(gauge) * last_.seconds);
     }
     if (suspects.empty()) return;
-    const Stretch pause = meter_.pause(std::min(pause_s, last_.seconds), cycle_);
-    const Stretch again = meter_.is_spent(last_) ? last_ : meter_.measure(cycle_, last_.cycles);
+    const MeasurementInterval pause = meter_.pause(std::min(pause_s, last_.seconds), cycle_);
+    const MeasurementInterval again = meter_.is_spent(last_) ? last_ : meter_.measure(cycle_, last_.cycles);
     for (const std::size_t gauge : suspects) {
       if (pause.has_risen(gauge) && pause.rise(gauge) / pause.seconds > last_.rise(gauge) / last_.seconds / 4) {
         trends_[gauge] = Trend::drift;
@@ -137,8 +137,8 @@ class Hunt {
   const Budget& budget_;
   Meter meter_;
 
-  Stretch previous_;
-  Stretch last_;
+  MeasurementInterval previous_;
+  MeasurementInterval last_;
   std::uint64_t cycles_ = Meter::opening_cycles;
   double seconds_ = 0;
 
@@ -149,9 +149,9 @@ class Hunt {
 
 }  // namespace
 
-Observation hunt_leaks(const LeakTest& test, const Budget& budget, Specimen& specimen,
+Observation hunt_leaks(const LeakTest& test, const Budget& budget, ProcessUnderTest& process,
                        const std::function<void(const Observation&)>& so_far) {
-  return Hunt(test.cycle, budget, specimen).run(so_far);
+  return Hunt(test.cycle, budget, process).run(so_far);
 }
 
 }  // namespace fenceline::lifecycle

@@ -8,8 +8,8 @@
 
 namespace fenceline::lifecycle {
 
-// `so_far` hears what is known after each stretch. It hears of no leak that is not yet confirmed.
-Observation hunt_leaks(const LeakTest& test, const Budget& budget, Specimen& specimen,
+// `so_far` hears what is known after each measurement interval. It hears of no leak that is not yet confirmed.
+Observation hunt_leaks(const LeakTest& test, const Budget& budget, ProcessUnderTest& process,
                        const std::function<void(const Observation&)>& so_far);
 
 }  // namespace fenceline::lifecycle

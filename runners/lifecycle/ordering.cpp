@@ -31,7 +31,7 @@ class Rounds {
         written_(client.device().allocate(MemoryKind::host, sizeof(std::uint32_t))) {
     // Loading the kernel in a round could wait for the device.
     client_.copy(*written_, *copy_);
-    client_.device().finish_chores();
+    client_.device().finish_utilities();
   }
 
   [[nodiscard]] std::string partner() const { return vulkan_->description(); }
@@ -42,7 +42,7 @@ class Rounds {
     const std::uint32_t word = static_cast<std::uint32_t>(++round_) * stamp_step;
     const bool is_live = test_.writer == Writer::vulkan ? from_vulkan(waits, lead, word) : to_vulkan(waits, lead, word);
     vulkan_->finish();
-    client_.device().finish_chores();
+    client_.device().finish_utilities();
     std::string wrong =
         find_wrong_word(test_.writer == Writer::vulkan ? copy_->host : vulkan_->host_copy(), test_.bytes, word);
     counts += {.rounds = 1, .live = is_live || !wrong.empty() ? 1U : 0U, .hits = wrong.empty() ? 0U : 1U};

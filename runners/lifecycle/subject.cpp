@@ -27,14 +27,14 @@ void report(const Observation& seen) { send_reply({.body = protocol::Finished{se
 }
 
 void tear_down(std::unique_ptr<Client>& client) {
-  client->device().finish_chores();
+  client->device().finish_utilities();
   insist_on([&] { client.reset(); });
 }
 
 // A driver that has shut down may refuse every call.
 void tear_down_late(Client* client) noexcept {
   try {
-    client->device().finish_chores();
+    client->device().finish_utilities();
   } catch (const std::runtime_error& /*refusal*/) {  // NOLINT(bugprone-empty-catch)
   }
   delete client;

@@ -21,11 +21,11 @@ double bytes_of(const Resource& resource, const Cycle& cycle) {
 }
 
 // Memory must show by its size. The driver's notes about it would raise the heap even if no gauge saw the memory.
-std::string describe_growth(const Stretch& stretch, double bytes) {
+std::string describe_growth(const MeasurementInterval& interval, double bytes) {
   std::vector<std::string> grown;
   bool shows_size = false;
   for (std::size_t gauge = 0; gauge < gauges.size(); ++gauge) {
-    const Slope slope = stretch.slope(gauge);
+    const Slope slope = interval.slope(gauge);
     if (!slope.is_steady()) continue;
     grown.push_back(fmt::format("{} +{:.0f}", gauges[gauge].name, slope.mean));
     shows_size = shows_size || slope.mean >= bytes / 2;
@@ -36,15 +36,15 @@ std::string describe_growth(const Stretch& stretch, double bytes) {
 }  // namespace
 
 // An import goes with what it imports, which is to blame only for what goes beyond that.
-Blame leave_out_each(Meter& meter, const Cycle& cycle, const Stretch& leaking) {
+Blame leave_out_each(Meter& meter, const Cycle& cycle, const MeasurementInterval& leaking) {
   Blame blame;
-  std::map<std::string, Stretch> without_import;  // by the name of what it imports
+  std::map<std::string, MeasurementInterval> without_import;  // by the name of what it imports
   for (auto resource = cycle.rbegin(); resource != cycle.rend(); ++resource) {
     if (cycle.size() > 1 && meter.is_spent(leaking)) break;
     Cycle rest = cycle;
     std::erase_if(rest, [&](const Resource& each) { return each.name == resource->name || each.of == resource->name; });
-    const Stretch lesser = meter.measure(rest, leaking.cycles);
-    const Stretch& reference = is_imported(*resource, cycle) ? without_import.at(resource->name) : leaking;
+    const MeasurementInterval lesser = meter.measure(rest, leaking.cycles);
+    const MeasurementInterval& reference = is_imported(*resource, cycle) ? without_import.at(resource->name) : leaking;
     for (std::size_t gauge = 0; gauge < gauges.size(); ++gauge) {
       const Slope with = reference.slope(gauge);
       const Slope without = lesser.slope(gauge);
@@ -69,13 +69,13 @@ std::optional<PlantedFault> keep_each(Meter& meter, const Cycle& cycle, std::uin
     Cycle faulty = cycle;
     faulty[index].keep = true;
     std::string growth;
-    for (std::uint64_t cycles = Stretch::windows; growth.empty() && cycles <= most_cycles; cycles *= 2) {
-      const Stretch stretch = meter.measure(faulty, cycles);
+    for (std::uint64_t cycles = MeasurementInterval::windows; growth.empty() && cycles <= most_cycles; cycles *= 2) {
+      const MeasurementInterval interval = meter.measure(faulty, cycles);
       rounds += cycles;
-      growth = describe_growth(stretch, bytes_of(cycle[index], cycle));
+      growth = describe_growth(interval, bytes_of(cycle[index], cycle));
       // Memory that no gauge sees is used up all the same.
       const bool has_kept_enough = bytes_of(cycle[index], cycle) * static_cast<double>(cycles) >= 64 * mebibyte;
-      if (meter.is_spent(stretch) || has_kept_enough) break;
+      if (meter.is_spent(interval) || has_kept_enough) break;
     }
     all_were_seen = all_were_seen && !growth.empty();
     names.push_back(cycle[index].name);

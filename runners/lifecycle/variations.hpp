@@ -13,7 +13,7 @@ namespace fenceline::lifecycle {
 
 // For each gauge, the resources without which it rose less than in `leaking`.
 using Blame = std::array<std::vector<std::string>, gauges.size()>;
-Blame leave_out_each(Meter& meter, const Cycle& cycle, const Stretch& leaking);
+Blame leave_out_each(Meter& meter, const Cycle& cycle, const MeasurementInterval& leaking);
 
 // Each for up to that many cycles. Nothing if the cycle has no such twin.
 std::optional<PlantedFault> keep_each(Meter& meter, const Cycle& cycle, std::uint64_t most_cycles);

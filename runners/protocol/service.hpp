@@ -34,7 +34,7 @@ struct Budget {
 // For one repetition of a benchmark.
 struct TimingBudget {
   double seconds = 0;                     // set-up included; a few samples of everything are taken however short it is
-  std::uint32_t most_rounds = max_depth;  // in a lap
+  std::uint32_t most_rounds = max_depth;  // in a timed batch
   std::uint64_t seed = 0;
 };
 

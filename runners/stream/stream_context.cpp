@@ -23,15 +23,15 @@ std::unique_ptr<lifecycle::Held> make_stream_resource(StreamDevice& device, Reso
     api.sync(held->stream.get());
   } else if (kind == ResourceKind::event) {
     held->event = own(api, api.create_event(EventUse::ordering));
-    api.record(device.chores(), held->event.get());
+    api.record(device.utility_commands(), held->event.get());
     api.sync(held->event.get());
   } else if (kind == ResourceKind::graph) {
-    api.begin_capture(device.chores());
-    api.launch(device.chores(), work);
-    held->graph = own(api, api.end_capture(device.chores()));
+    api.begin_capture(device.utility_commands());
+    api.launch(device.utility_commands(), work);
+    held->graph = own(api, api.end_capture(device.utility_commands()));
     held->exec = own(api, api.instantiate(held->graph.get()));
-    api.launch(device.chores(), held->exec.get());
-    api.sync(device.chores());
+    api.launch(device.utility_commands(), held->exec.get());
+    api.sync(device.utility_commands());
   } else {
     throw std::logic_error("no stream has such a resource");
   }

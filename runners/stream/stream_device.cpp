@@ -102,7 +102,7 @@ class StreamQueues final : public Queues {
 }  // namespace
 
 StreamDevice::StreamDevice(std::unique_ptr<StreamApi> api)
-    : api_(std::move(api)), chores_(own(*api_, api_->create_stream(false))) {}
+    : api_(std::move(api)), utility_commands_(own(*api_, api_->create_stream(false))) {}
 
 std::unique_ptr<Queues> StreamDevice::open_queues(const Plan& plan, std::uint32_t /*slots*/) {
   return std::make_unique<StreamQueues>(*api_, plan);

@@ -44,15 +44,15 @@ bool ClockKeeper::has_sagged(const ClockReading& reading) const {
          (!reading.throttling || std::ranges::all_of(*reading.throttling, is_idling));
 }
 
-ClockKeeper keep_clocks(Workshop& workshop) {
-  if (workshop.device().info().software) return {[] { return reading_of(cpu_clocks()); }, [] {}, {}};
-  const auto work = [&workshop, ballast = std::shared_ptr<Buffer>()]() mutable {
-    if (!ballast) ballast = workshop.device().allocate(MemoryKind::device, std::uint64_t{ballast_words} * 4);
+ClockKeeper keep_clocks(DeviceContext& device_context) {
+  if (device_context.device().info().software) return {[] { return reading_of(cpu_clocks()); }, [] {}, {}};
+  const auto work = [&device_context, ballast = std::shared_ptr<Buffer>()]() mutable {
+    if (!ballast) ballast = device_context.device().allocate(MemoryKind::device, std::uint64_t{ballast_words} * 4);
     const Strip strip{.slots = {{.buffer = ballast.get()}}, .words = ballast_words};
-    for (int fill = 0; fill < fills; ++fill) workshop.write_by_device(strip, 1, {});
-    workshop.finish_writes();
+    for (int fill = 0; fill < fills; ++fill) device_context.write_by_device(strip, 1, {});
+    device_context.finish_writes();
   };
-  return {[address = workshop.device().pci_address()] { return reading_of(gpu_clocks(address)); }, work};
+  return {[address = device_context.device().pci_address()] { return reading_of(gpu_clocks(address)); }, work};
 }
 
 }  // namespace fenceline

@@ -1,5 +1,5 @@
-// Laps keep a GPU busy only now and then, and a driver that takes that for idling lowers the clock, and every figure
-// with it. This answers with a burst of work, as an application's load would. It changes no setting.
+// Timed batches keep a GPU busy only now and then, and a driver that takes that for idling lowers the clock, and every
+// figure with it. This answers with a burst of work, as an application's load would. It changes no setting.
 #pragma once
 
 #include <chrono>
@@ -7,8 +7,8 @@
 #include <functional>
 
 #include "litmus/timing.hpp"
+#include "runners/harness/device_context.hpp"
 #include "runners/harness/waiting.hpp"
-#include "runners/harness/workshop.hpp"
 
 namespace fenceline {
 
@@ -33,7 +33,7 @@ class ClockKeeper {
   int failures_ = 0;  // bursts in a row that raised nothing
 };
 
-// The workshop outlives it.
-ClockKeeper keep_clocks(Workshop& workshop);
+// The device context outlives it.
+ClockKeeper keep_clocks(DeviceContext& device_context);
 
 }  // namespace fenceline

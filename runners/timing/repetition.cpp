@@ -5,8 +5,8 @@
 #include "litmus/statistics.hpp"
 #include "runners/harness/limits.hpp"
 #include "runners/harness/session.hpp"
-#include "runners/timing/course.hpp"
-#include "runners/timing/laps.hpp"
+#include "runners/timing/timed_batches.hpp"
+#include "runners/timing/timing_plan.hpp"
 
 namespace fenceline {
 namespace {
@@ -18,10 +18,10 @@ constexpr std::size_t most_rounds = 1000;
 constexpr double seconds_to_compile = 10;  // well below the silence after which a runner is taken for hung
 
 // Lone rounds with the test's own hosts, and neither gate nor timestamp. False if a wait expired.
-bool time_latency(Workshop& workshop, const Plan& plan, double seconds, std::vector<double>& samples) {
+bool time_latency(DeviceContext& device_context, const Plan& plan, double seconds, std::vector<double>& samples) {
   const Clock::time_point start = Clock::now();
-  const TuningSpace space(plan, workshop.device().dialect() != nullptr);
-  Session session(workshop, plan, space, 1, [] {});
+  const TuningSpace space(plan, device_context.device().dialect() != nullptr);
+  Session session(device_context, plan, space, 1, [] {});
   Tuning tuning;
   tuning.host_lag_ns = 0;
   session.prepare(1, tuning);
@@ -37,25 +37,25 @@ bool time_latency(Workshop& workshop, const Plan& plan, double seconds, std::vec
   return true;
 }
 
-Repetition measure(Workshop& workshop, const Plan& plan, const TimingBudget& budget) {
+Repetition measure(DeviceContext& device_context, const Plan& plan, const TimingBudget& budget) {
   const Clock::time_point start = Clock::now();
-  const Traits traits = workshop.device().traits();
+  const Traits traits = device_context.device().traits();
   require_timeable(plan, traits);
   require_cached_memory(plan, traits);
   require_atomicity(plan, traits);
 
   // This pass is also the one in which a driver refuses a step that it does not have.
   std::vector<double> latency_ns;
-  if (!time_latency(workshop, plan, budget.seconds * latency_share, latency_ns)) {
+  if (!time_latency(device_context, plan, budget.seconds * latency_share, latency_ns)) {
     return {.status = Status::timeout, .reason = "a wait expired"};
   }
   const double seconds = budget.seconds - seconds_since(start);
-  Repetition result = run_laps(workshop, plan,
-                               {.seconds = seconds,
-                                .limit_seconds = seconds + seconds_to_compile,
-                                .most_rounds = budget.most_rounds,
-                                .lap_us = 600,
-                                .seed = budget.seed});
+  Repetition result = time_batches(device_context, plan,
+                                   {.seconds = seconds,
+                                    .limit_seconds = seconds + seconds_to_compile,
+                                    .most_rounds = budget.most_rounds,
+                                    .batch_us = 600,
+                                    .seed = budget.seed});
   if (result.status == Status::ran && result.device_ns.empty() && latency_ns.empty())
     throw Unsupported(result.no_device);
   result.latency_ns = std::move(latency_ns);
@@ -64,9 +64,9 @@ Repetition measure(Workshop& workshop, const Plan& plan, const TimingBudget& bud
 
 }  // namespace
 
-Repetition measure_case(Workshop& workshop, const Plan& plan, const TimingBudget& budget) {
+Repetition measure_case(DeviceContext& device_context, const Plan& plan, const TimingBudget& budget) {
   try {
-    return measure(workshop, plan, budget);
+    return measure(device_context, plan, budget);
   } catch (const Unsupported& refusal) {
     return {.status = Status::unsupported, .reason = refusal.what()};
   } catch (const std::exception& error) {
@@ -74,17 +74,17 @@ Repetition measure_case(Workshop& workshop, const Plan& plan, const TimingBudget
   }
 }
 
-void add_marginal_costs(Workshop& workshop, const Plan& plan, double seconds, std::uint64_t seed,
+void add_marginal_costs(DeviceContext& device_context, const Plan& plan, double seconds, std::uint64_t seed,
                         std::vector<StepLatency>& rows) {
-  constexpr double laps = 80;  // a few steps, each with enough pairs for an interval
-  const Repetition timed = run_laps(workshop, plan,
-                                    {.seconds = seconds,
-                                     .limit_seconds = 4 * seconds,
-                                     .least_pairs = 3,
-                                     .most_rounds = max_depth,
-                                     .lap_us = std::clamp(seconds * 1e6 / laps, 100.0, 600.0),
-                                     .whole_round = false,
-                                     .seed = seed});
+  constexpr double iterations = 80;  // a few steps, each with enough pairs for an interval
+  const Repetition timed = time_batches(device_context, plan,
+                                        {.seconds = seconds,
+                                         .limit_seconds = 4 * seconds,
+                                         .least_pairs = 3,
+                                         .most_rounds = max_depth,
+                                         .batch_us = std::clamp(seconds * 1e6 / iterations, 100.0, 600.0),
+                                         .whole_round = false,
+                                         .seed = seed});
   for (StepLatency& row : rows) row.no_marginal = row.op == "launch" ? "it is no step" : "it is a host's step";
   auto row = rows.begin();
   for (const StepSamples& step : timed.steps) {

@@ -51,14 +51,14 @@ class VulkanContext final : public lifecycle::Context {
     const DeviceTable& vk = device_.table();
     if (kind == ResourceKind::event) {
       auto held = std::make_unique<HeldEvent>(vk);
-      vk.vkCmdSetEvent(device_.chores().buffer(), *held->event, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
-      device_.finish_chores();
+      vk.vkCmdSetEvent(device_.utility_commands().buffer(), *held->event, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
+      device_.finish_utilities();
       return held;
     }
     if (kind == ResourceKind::signal) {
       auto held = std::make_unique<HeldSignal>(vk);
-      device_.chores().signal(held->timeline, 1);
-      device_.finish_chores();
+      device_.utility_commands().signal(held->timeline, 1);
+      device_.finish_utilities();
       // The fence should imply it. Lavapipe 22.3 signals the fence first, and leaks if the semaphore is gone by then.
       const std::uint64_t value = held->timeline.signal_value(1);
       VkSemaphore semaphore = held->timeline.handle();

@@ -39,8 +39,8 @@ VulkanDevice::VulkanDevice(const Instance& instance, const Adapter& adapter)
       vk_(instance, create_device(instance, adapter)),
       caches_host_memory_(caches_host_memory(vk_, adapter)),
       queues_(get_queues(vk_, adapter)),
-      chores_done_(vk_),
-      chores_(vk_, first_queue()) {}
+      utilities_done_(vk_),
+      utility_commands_(vk_, first_queue()) {}
 
 Traits VulkanDevice::traits() const {
   const VkPhysicalDeviceLimits& limits = adapter_.limits;
@@ -70,17 +70,17 @@ std::unique_ptr<Module> VulkanDevice::load(const KernelSource& source) {
 
 void VulkanDevice::precompile(const KernelSource& source) const { compile(source); }
 
-void VulkanDevice::start_chore(const Launch& launch) {
-  Shader::dispatch(chores_.buffer(), launch);
-  record_barrier(vk_, chores_.buffer(), Scope::system);
+void VulkanDevice::launch_utility(const Launch& launch) {
+  Shader::dispatch(utility_commands_.buffer(), launch);
+  record_barrier(vk_, utility_commands_.buffer(), Scope::system);
 }
 
-void VulkanDevice::finish_chores() {
-  chores_.signal(chores_done_);
-  chores_.submit_new();
-  chores_done_.wait();
-  chores_done_.reset();
-  chores_.clear();
+void VulkanDevice::finish_utilities() {
+  utility_commands_.signal(utilities_done_);
+  utility_commands_.submit_new();
+  utilities_done_.wait();
+  utilities_done_.reset();
+  utility_commands_.clear();
 }
 
 std::unique_ptr<Queues> VulkanDevice::open_queues(const Plan& plan, std::uint32_t slots) {

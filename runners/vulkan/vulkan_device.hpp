@@ -22,24 +22,24 @@ class VulkanDevice final : public Device {
   std::unique_ptr<Module> load(const KernelSource& source) override;
   void precompile(const KernelSource& source) const override;
 
-  void start_chore(const Launch& launch) override;
-  void submit_chores() override { chores_.submit_new(); }
-  void finish_chores() override;
+  void launch_utility(const Launch& launch) override;
+  void submit_utilities() override { utility_commands_.submit_new(); }
+  void finish_utilities() override;
 
   std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots) override;
   TimedQueues open_timed_queues(const Plan& plan, std::uint32_t slots) override;
 
   [[nodiscard]] const DeviceTable& table() const { return vk_; }
   Queue& first_queue() { return queues_.compute.front(); }
-  Recording& chores() { return chores_; }
+  Recording& utility_commands() { return utility_commands_; }
 
  private:
   Adapter adapter_;
   DeviceTable vk_;
   bool caches_host_memory_;
   DeviceQueues queues_;
-  Fence chores_done_;
-  Recording chores_;
+  Fence utilities_done_;
+  Recording utility_commands_;
   std::optional<Timeline> gate_;  // kept, since a semaphore is slow to make
 };
 

@@ -33,12 +33,12 @@ const std::vector<Exclusion> exclusions{
 struct Shared : testing::Environment {
   void SetUp() override { backend = make_backend(); }
   void TearDown() override {
-    workshop.reset();
+    device_context.reset();
     backend.reset();
   }
 
   static inline std::unique_ptr<Backend> backend;
-  static inline std::unique_ptr<Workshop> workshop;
+  static inline std::unique_ptr<DeviceContext> device_context;
 };
 
 [[maybe_unused]] const testing::Environment* const registered = testing::AddGlobalTestEnvironment(new Shared);
@@ -64,12 +64,12 @@ Api Conformance::api() { return backend().api(); }
 
 std::unique_ptr<Device> Conformance::open_device() { return backend().open(0); }
 
-Workshop& Conformance::workshop() {
-  if (!Shared::workshop) Shared::workshop = std::make_unique<Workshop>(open_device());
-  return *Shared::workshop;
+DeviceContext& Conformance::device_context() {
+  if (!Shared::device_context) Shared::device_context = std::make_unique<DeviceContext>(open_device());
+  return *Shared::device_context;
 }
 
-Observation Conformance::run(const Case& source, const Budget& budget, Workshop& on) {
+Observation Conformance::run(const Case& source, const Budget& budget, DeviceContext& on) {
   return run_case(on, lower(source, api()), budget, [](const Observation& /*so_far*/) { return true; });
 }
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "litmus/observation.hpp"
-#include "runners/harness/workshop.hpp"
+#include "runners/harness/device_context.hpp"
 
 namespace fenceline {
 
@@ -25,11 +25,11 @@ class Conformance : public testing::Test {
   void SetUp() override;
 
   static Api api();
-  static Workshop& workshop();
+  static DeviceContext& device_context();
   static std::unique_ptr<Device> open_device();
-  static bool is_software() { return workshop().device().info().software; }
+  static bool is_software() { return device_context().device().info().software; }
 
-  static Observation run(const Case& source, const Budget& budget, Workshop& on = workshop());
+  static Observation run(const Case& source, const Budget& budget, DeviceContext& on = device_context());
 
   // Runs each case that the API can express, for so many rounds at a mix of depths. One that the device refuses must be
   // among the written exclusions. If none runs, the test is skipped with the reason.

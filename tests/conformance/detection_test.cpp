@@ -6,7 +6,7 @@ namespace fenceline {
 namespace {
 
 TEST_F(Conformance, AProducerThatStopsIsCaughtInEveryLaterRound) {
-  Workshop faulty(with_idle_producer(open_device()));
+  DeviceContext faulty(with_idle_producer(open_device()));
   for (const Case& source : cases_of(R"(
     "params": {
       "submit": ["eager", "graph"],
@@ -73,7 +73,8 @@ TEST_F(Conformance, AKernelsWaitIsBoundedAndItsRoundVoid) {
     "exists": "x == 0")")
                           .front();
   const Observation seen = run(source, {.rounds = 4, .depth = 4});
-  EXPECT_EQ(seen.status, workshop().device().traits().max_loop_iterations == 0 ? Status::timeout : Status::unsupported);
+  EXPECT_EQ(seen.status,
+            device_context().device().traits().max_loop_iterations == 0 ? Status::timeout : Status::unsupported);
   EXPECT_EQ(seen.counts.timeouts, 4U);
   EXPECT_EQ(seen.counts.rounds, 0U);
   EXPECT_EQ(seen.counts.hits, 0U);

@@ -70,8 +70,8 @@ class WrappedDevice : public Device {
   }
   std::unique_ptr<Signal> make_signal(std::uint32_t writes) override { return real_->make_signal(writes); }
   std::unique_ptr<Module> load(const KernelSource& source) override { return real_->load(source); }
-  void start_chore(const Launch& launch) override { real_->start_chore(launch); }
-  void finish_chores() override { real_->finish_chores(); }
+  void launch_utility(const Launch& launch) override { real_->launch_utility(launch); }
+  void finish_utilities() override { real_->finish_utilities(); }
 
  private:
   std::unique_ptr<Device> real_;
@@ -95,8 +95,8 @@ class ForgetfulDevice final : public WrappedDevice {
     if (source.name == "instances") victim_ = module.get();
     return module;
   }
-  void start_chore(const Launch& launch) override {
-    if (launch.module != victim_ || launches_++ == 0) WrappedDevice::start_chore(launch);
+  void launch_utility(const Launch& launch) override {
+    if (launch.module != victim_ || launches_++ == 0) WrappedDevice::launch_utility(launch);
   }
 
  private:

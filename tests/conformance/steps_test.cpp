@@ -144,7 +144,7 @@ TEST_F(Conformance, LatencyComesFromAPassOfItsOwn) {
              EXPECT_TRUE(eager || observation.latency.at(3).op == "launch");
              const Percentiles notification = observation.latency.back().notification.value();
              // A driver that cuts loops short times a delay by its iterations alone.
-             const bool has_clock = workshop().device().traits().max_loop_iterations == 0;
+             const bool has_clock = device_context().device().traits().max_loop_iterations == 0;
              EXPECT_GT(notification.p50_ns, has_clock ? 14000 : 0)
                  << "the flag cannot arrive before the delay has passed";
              EXPECT_GE(notification.p99_ns, notification.p50_ns);

@@ -165,7 +165,7 @@ TEST_F(Threads, ThatAwaitAnotherWarpsReleaseFindThePayload) {
 
 TEST_F(Threads, ALaunchThatDidNotRunIsAnErrorAndNoOutcome) {
   if (api() == Api::cpu) GTEST_SKIP() << "nothing is launched";
-  Workshop faulty(with_lost_launches(open_device()));
+  DeviceContext faulty(with_lost_launches(open_device()));
   const Case source = cases_of(R"("memory": {"x": {"kind": "device"}},
     "agents": {"t": {"on": "thread", "steps": [{"op": "load", "at": "x", "into": "r"}]}}, "exists": "t.r != 0")")[0];
   const Observation observation = run(source, {.rounds = instances}, faulty);

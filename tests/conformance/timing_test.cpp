@@ -5,7 +5,7 @@
 #include "kernels/emitter.hpp"
 #include "runners/harness/host_atomics.hpp"
 #include "runners/timing/repetition.hpp"
-#include "runners/timing/track.hpp"
+#include "runners/timing/timed_session.hpp"
 #include "tests/conformance/conformance.hpp"
 
 namespace fenceline {
@@ -23,29 +23,29 @@ constexpr const char* delayed_flag = R"(
 
 TEST_F(Conformance, AClosedGateHoldsTheQueue) {
   const Plan plan = lower(cases_of(delayed_flag).front(), api());
-  const Layout layout(plan, workshop(), 1);
+  const Layout layout(plan, device_context(), 1);
   Batch batch(plan, layout);
   batch.epoch = 1;
-  Armourer armourer(workshop(), batch);
+  MemoryInitialiser initialiser(device_context(), batch);
   std::vector<const Module*> modules;
-  if (const Dialect* dialect = workshop().device().dialect()) {
-    modules.push_back(&workshop().module(emit_kernel(plan, plan.kernels.at(0), *dialect)));
+  if (const Dialect* dialect = device_context().device().dialect()) {
+    modules.push_back(&device_context().module(emit_kernel(plan, plan.kernels.at(0), *dialect)));
   }
-  Script script(batch, batch.phase(), modules, workshop().device().traits());
-  const TimedQueues timed = workshop().device().open_timed_queues(plan, 1);
-  Gatekeeper gatekeeper(*timed.timer);
+  Script script(batch, batch.phase(), modules, device_context().device().traits());
+  const TimedQueues timed = device_context().device().open_timed_queues(plan, 1);
+  GateWatchdog gate_watchdog(*timed.timer);
   // The first launch may wait for the device, and the gate must close again after it has been open.
   for (const bool gated : {false, true, true}) {
-    armourer.arm();
-    gatekeeper.close();
-    if (!gated) gatekeeper.open();
+    initialiser.arm();
+    gate_watchdog.close();
+    if (!gated) gate_watchdog.open();
     timed.timer->start(0);
     for (const Command& command : script.commands(plan.opening.at(0), 0)) timed.queues->issue(command);
     timed.queues->flush(0);
     timed.timer->stop(0);
     std::this_thread::sleep_for(20ms);
     const std::uint64_t early = load_cell(layout.at(0, 0), 4, Order::acquire);
-    const bool was_held = gatekeeper.open();
+    const bool was_held = gate_watchdog.open();
     timed.queues->drain();
     EXPECT_FALSE(was_held && early != 0);
     EXPECT_EQ(load_cell(layout.at(0, 0), 4, Order::acquire), 1U);
@@ -53,17 +53,17 @@ TEST_F(Conformance, AClosedGateHoldsTheQueue) {
   }
 }
 
-TEST_F(Conformance, TimestampsEncloseEveryRoundOfALap) {
-  if (workshop().device().traits().max_loop_iterations != 0) GTEST_SKIP() << "a shader's clock stands still here";
+TEST_F(Conformance, TimestampsEncloseEveryRoundOfABatch) {
+  if (device_context().device().traits().max_loop_iterations != 0) GTEST_SKIP() << "a shader's clock stands still here";
   for (const Case& source : cases_of(delayed_flag)) {
     const Plan plan = lower(source, api());
-    Track track(workshop(), plan, lay_course(plan), 8);
-    const std::unique_ptr<Sequence> sequence = track.whole(8);
-    track.warm_up(*sequence);
+    TimedSession timed_session(device_context(), plan, make_timing_plan(plan), 8);
+    const std::unique_ptr<Sequence> sequence = timed_session.whole(8);
+    timed_session.warm_up(*sequence);
     const Clock::time_point start = Clock::now();
-    const Lap lap = track.time(*sequence);
-    EXPECT_GE(lap.device_ns, 8 * 9000) << source.name;
-    EXPECT_LE(lap.device_ns, 1.01e9 * seconds_since(start)) << source.name;
+    const TimedBatch timed_batch = timed_session.time(*sequence);
+    EXPECT_GE(timed_batch.device_ns, 8 * 9000) << source.name;
+    EXPECT_LE(timed_batch.device_ns, 1.01e9 * seconds_since(start)) << source.name;
   }
 }
 
@@ -77,7 +77,7 @@ TEST_F(Conformance, ARoundTripIsTimedWithItsHostAndNeverWithoutWhatItWaitsFor) {
                "cpu": {"on": "host", "steps": [{"op": "await", "at": "asked"}, {"op": "write", "to": "answer"},
                                                {"op": "store", "to": "answered", "order": "release"}]}})")) {
     SCOPED_TRACE(source.name);
-    const Repetition timed = measure_case(workshop(), lower(source, api()), {.most_rounds = 4});
+    const Repetition timed = measure_case(device_context(), lower(source, api()), {.most_rounds = 4});
     ASSERT_EQ(timed.status, Status::ran) << timed.reason;
     EXPECT_FALSE(timed.device_ns.empty()) << timed.no_device;
     EXPECT_FALSE(timed.latency_ns.empty());
@@ -91,7 +91,7 @@ TEST_F(Conformance, ARoundTripIsTimedWithItsHostAndNeverWithoutWhatItWaitsFor) {
 TEST_F(Conformance, EveryStepOfARunHasAMarginalCostOrAReason) {
   const Plan plan = lower(cases_of(delayed_flag).front(), api());
   std::vector<StepLatency> rows = Stopwatch(plan).latencies();
-  add_marginal_costs(workshop(), plan, 0.5, 1, rows);
+  add_marginal_costs(device_context(), plan, 0.5, 1, rows);
   std::vector<std::string> ops;
   for (const StepLatency& row : rows) {
     ops.push_back(row.op);

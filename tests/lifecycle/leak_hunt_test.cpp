@@ -17,7 +17,7 @@ using testing::IsEmpty;
 
 enum : std::size_t { heap, resident, device, descriptors };
 
-class Model : public Specimen {
+class Model : public ProcessUnderTest {
  public:
   void cycle(const std::vector<Resource>& resources) override {
     ++cycles;

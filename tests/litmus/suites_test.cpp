@@ -62,7 +62,7 @@ TEST(Suites, EveryPublicationCaseHasAContractWhereverItRuns) {
 }
 
 TEST(Suites, KeepTheCasesOfTheSharedExamples) {
-  const fs::path examples = FENCELINE_SOURCE_DIR "/../shared/examples";
+  const fs::path examples = FENCELINE_OUTSIDE_FILES "/examples";
   if (!fs::is_directory(examples)) GTEST_SKIP() << examples << " is absent";
   const std::vector<fenceline::Test> suite = load_suite("publication");
   std::size_t compared = 0;

@@ -9,6 +9,7 @@ fenceline_test(oracle PARALLEL
                SOURCES advice_test.cpp contracts_test.cpp exceptions_test.cpp oracle_test.cpp properties_test.cpp
                        threads_test.cpp weakest_fix_test.cpp
                LINKS fenceline_matrix fenceline_test_schema rapidcheck)
+set_source_files_properties(threads_test.cpp PROPERTIES COMPILE_DEFINITIONS FENCELINE_OUTSIDE_FILES="${FENCELINE_OUTSIDE_FILES}")
 
 if(FENCELINE_SANITIZE)
   return()

@@ -67,11 +67,9 @@ TEST(Suites, AgreeWithTheOracleAndAreAllDecided) {
     for (const Api api : all_of<Api>()) {
       const std::optional<Contract> derived = derived_on(each, api);
       if (!derived) continue;
+      EXPECT_NE(text_of(derived), "unknown") << each.name << " on " << name_of(api);
       if (each.expected.contains(api)) {
-        EXPECT_THAT(text_of(derived), testing::AnyOf(name_of(each.expected.at(api)), "unknown"))
-            << each.name << " on " << name_of(api);
-      } else {
-        EXPECT_NE(text_of(derived), "unknown") << each.name << " on " << name_of(api);
+        EXPECT_EQ(text_of(derived), name_of(each.expected.at(api))) << each.name << " on " << name_of(api);
       }
     }
   }

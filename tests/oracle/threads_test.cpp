@@ -204,7 +204,7 @@ TEST(Fixes, ExistForEveryCaseOnCudaAndAreValidTests) {
 }
 
 TEST(Corpus, AgreesWithDartagnan) {
-  const std::filesystem::path corpus = FENCELINE_SOURCE_DIR "/../shared/corpus";
+  const std::filesystem::path corpus = FENCELINE_OUTSIDE_FILES "/corpus";
   std::ifstream table(corpus / "expected.csv");
   if (!table) GTEST_SKIP() << corpus << " is absent";
   std::size_t rows = 0;

@@ -2,7 +2,7 @@
 
 #include "reports/compare/change.hpp"
 #include "tests/reports/lifecycle_sample.hpp"
-#include "tests/views/desk.hpp"
+#include "tests/views/view_fixture.hpp"
 
 namespace fenceline {
 namespace {
@@ -11,7 +11,7 @@ using sample::result;
 using testing::AllOf;
 using testing::HasSubstr;
 
-class Comparing : public Desk {
+class Comparing : public ViewFixture {
  protected:
   Exited compare(const std::vector<Result>& before, const std::vector<Result>& after, bool strict = false) {
     std::vector<std::string> words = {"compare", file(sample::report("a", before)), file(sample::report("b", after))};
@@ -170,7 +170,7 @@ TEST_F(Comparing, ListsACaseThatWasNotTestedBefore) {
               HasSubstr("Not tested before\n  cuda:0 [Card]  t[x=2]\n    now 9% (9,000 of 100,000); allowed"));
 }
 
-class Fleets : public Desk {
+class Fleets : public ViewFixture {
  protected:
   static Report on(const std::string& card, std::uint64_t hits) {
     Report report = sample::report("", {result("1", hits, Contract::forbidden)});

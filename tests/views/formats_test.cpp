@@ -3,7 +3,7 @@
 
 #include "platform/files.hpp"
 #include "tests/reports/lifecycle_sample.hpp"
-#include "tests/views/desk.hpp"
+#include "tests/views/view_fixture.hpp"
 
 namespace fenceline {
 namespace {
@@ -13,7 +13,7 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-class Formats : public Desk {
+class Formats : public ViewFixture {
  protected:
   std::string view(const Report& report, const std::string& format) {
     return fenceline({"report", file(report), "--format", format}).output;

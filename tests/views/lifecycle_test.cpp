@@ -1,7 +1,7 @@
 // Lifecycle results in `fenceline report` and `fenceline compare`.
 #include "reports/report_reader.hpp"
 #include "tests/reports/lifecycle_sample.hpp"
-#include "tests/views/desk.hpp"
+#include "tests/views/view_fixture.hpp"
 
 namespace fenceline {
 namespace {
@@ -13,7 +13,7 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-class LifecycleViews : public Desk {
+class LifecycleViews : public ViewFixture {
  protected:
   std::string view(const std::vector<Result>& results, const std::string& format) {
     return fenceline({"report", file(sample::report("r", results)), "--format", format}).output;

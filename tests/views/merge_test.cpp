@@ -2,7 +2,7 @@
 #include "reports/merge/matrix.hpp"
 #include "reports/report_reader.hpp"
 #include "tests/support/schema.hpp"
-#include "tests/views/desk.hpp"
+#include "tests/views/view_fixture.hpp"
 
 namespace fenceline {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 using sample::result;
 using testing::HasSubstr;
 
-class Merge : public Desk {
+class Merge : public ViewFixture {
  protected:
   Report merged(std::vector<std::string> files) {
     files.insert(files.begin(), {"report", "--format", "json"});

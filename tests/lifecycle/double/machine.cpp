@@ -90,7 +90,7 @@ void* checked(Sort sort, void* object) {
   return object;
 }
 
-// The arguments of the harness's two chores, with one row.
+// The arguments of the harness's two utility kernels, with one row.
 struct Arm {
   std::uint32_t* rows;
   std::uint32_t workers, total, words, stride, base;

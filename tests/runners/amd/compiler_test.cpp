@@ -8,8 +8,8 @@
 #include <map>
 #include <regex>
 
-#include "kernels/chores.hpp"
 #include "kernels/emitter.hpp"
+#include "kernels/utility_kernels.hpp"
 #include "litmus/suites.hpp"
 #include "platform/tool.hpp"
 #include "runners/amd/disassembly.hpp"

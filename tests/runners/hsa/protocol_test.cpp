@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "kernels/chores.hpp"
+#include "kernels/utility_kernels.hpp"
 #include "runners/amd/compiler.hpp"
 #include "runners/hsa/loaded_kernel.hpp"
 #include "runners/hsa/ring.hpp"
@@ -40,8 +40,8 @@ class OnTheDouble : public testing::Test {
 
   // Writes `value` to one word.
   Dispatch writing(std::uint64_t address, std::uint32_t value) {
-    const Chore chore = arm_chore({.address = address, .words = 1}, {.base = value});
-    return LoadedKernel::bind({&kernel, chore.blocks, chore.threads, chore.arguments}, kernargs);
+    const UtilityLaunch utility = arm_launch({.address = address, .words = 1}, {.base = value});
+    return LoadedKernel::bind({&kernel, utility.blocks, utility.threads, utility.arguments}, kernargs);
   }
 
   [[nodiscard]] std::uint32_t word(std::size_t index) const {

@@ -4,8 +4,8 @@
 
 #include "runners/instances/histogram.hpp"
 #include "runners/instances/instance_knobs.hpp"
-#include "runners/tuning/lore.hpp"
 #include "runners/tuning/tuner.hpp"
+#include "runners/tuning/tuning_history.hpp"
 #include "tests/support/plans.hpp"
 
 namespace fenceline {
@@ -26,8 +26,8 @@ class PaperDevice final : public Device {
   [[nodiscard]] const Dialect* dialect() const override { return &cuda_dialect(); }
   std::unique_ptr<Buffer> allocate(MemoryKind /*kind*/, std::uint64_t /*bytes*/) override { return nullptr; }
   std::unique_ptr<Module> load(const KernelSource& /*source*/) override { return nullptr; }
-  void start_chore(const Launch& /*launch*/) override {}
-  void finish_chores() override {}
+  void launch_utility(const Launch& /*launch*/) override {}
+  void finish_utilities() override {}
   std::unique_ptr<Queues> open_queues(const Plan& /*plan*/, std::uint32_t /*slots*/) override { return nullptr; }
   TimedQueues open_timed_queues(const Plan& /*plan*/, std::uint32_t /*slots*/) override { return {}; }
 
@@ -124,11 +124,11 @@ TEST(Capacity, ShrinksALaunchOfManyFencesAndGivesAPingPongOneInstanceASet) {
   EXPECT_EQ(instance_knobs(shape, capacity, true).defaults().at("per_set"), 1U);
 }
 
-TEST(Seats, AnAwaitBesideAnotherLaneNeedsCuda) {
+TEST(Placements, AnAwaitBesideAnotherLaneNeedsCuda) {
   const auto on = [](Api api) {
     return pair_of(add, R"({"op": "await", "at": "x"})", "x == 2", R"("on": "thread", "place": {"warp": 0})", api);
   };
-  EXPECT_EQ(on(Api::cuda).phases[0].actors[1].seat.lane, 1U);
+  EXPECT_EQ(on(Api::cuda).phases[0].actors[1].placement.lane, 1U);
   EXPECT_THAT([&] { on(Api::hip); }, ThrowsMessage<Unsupported>(HasSubstr("shares this warp")));
 }
 
@@ -146,14 +146,14 @@ TEST(Tuner, FollowsPromiseToKnobsThatDrawsWouldNotFind) {
   EXPECT_GT(hits, 100U);
 }
 
-TEST(Lore, OffersARelativesKnobsFirstAndForgetsWhatNeverHit) {
+TEST(TuningHistory, OffersARelativesKnobsFirstAndForgetsWhatNeverHit) {
   const Plan plain = pair_of(add, add);
   const Plan other = pair_of(add, R"({"op": "store", "to": "y"})");
-  Lore lore;
-  lore.learn(plain, {{.knobs = {{"k", 1}}, .counts = {.hits = 1}}});
-  lore.learn(other, {{.knobs = {{"k", 2}}, .counts = {.hits = 1}}});
-  lore.learn(plain, {{.knobs = {{"k", 3}}}});
-  EXPECT_THAT(lore.hints(pair_of(R"({"op": "fence"}, )" + add, add), {{"k", 0}}, 9),
+  TuningHistory tuning_history;
+  tuning_history.learn(plain, {{.knobs = {{"k", 1}}, .counts = {.hits = 1}}});
+  tuning_history.learn(other, {{.knobs = {{"k", 2}}, .counts = {.hits = 1}}});
+  tuning_history.learn(plain, {{.knobs = {{"k", 3}}}});
+  EXPECT_THAT(tuning_history.hints(pair_of(R"({"op": "fence"}, )" + add, add), {{"k", 0}}, 9),
               ElementsAre(Knobs{{"k", 1}}, Knobs{{"k", 2}}));
 }
 

@@ -9,7 +9,7 @@
 #include "litmus/oracle/judgement.hpp"
 #include "litmus/test.hpp"
 #include "runners/harness/case_run.hpp"
-#include "runners/harness/workshop.hpp"
+#include "runners/harness/device_context.hpp"
 
 namespace fenceline {
 namespace {
@@ -29,7 +29,7 @@ class LayeredDevice {
     is_uncached ? setenv("FENCELINE_LAYER_UNCACHED", "1", 1) : unsetenv("FENCELINE_LAYER_UNCACHED");
     backend_ = make_backend();
     backend_->devices();
-    workshop_ = std::make_unique<Workshop>(backend_->open(0));
+    device_context_ = std::make_unique<DeviceContext>(backend_->open(0));
   }
 
   // `body` is a test's keys after its name, with single quotes for double ones.
@@ -38,12 +38,12 @@ class LayeredDevice {
     std::ranges::replace(text, '\'', '"');
     const Plan plan = lower(parse_test(text, "t.json").cases.at(0), Api::vulkan);
     return {derive_contract(plan, built_in_rulebook(Api::vulkan)),
-            run_case(*workshop_, plan, {.rounds = rounds, .seed = 1}, [](const Observation&) { return true; })};
+            run_case(*device_context_, plan, {.rounds = rounds, .seed = 1}, [](const Observation&) { return true; })};
   }
 
  private:
   std::unique_ptr<Backend> backend_;
-  std::unique_ptr<Workshop> workshop_;
+  std::unique_ptr<DeviceContext> device_context_;
 };
 
 // A host and a queue over two atoms of non-coherent memory. The queue publishes what it does.

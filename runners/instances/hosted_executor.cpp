@@ -4,15 +4,15 @@
 #include <exception>
 
 #include "platform/threads.hpp"
-#include "runners/harness/crew.hpp"
 #include "runners/harness/host_atomics.hpp"
+#include "runners/harness/host_thread_pool.hpp"
 #include "runners/instances/host_tally.hpp"
-#include "runners/instances/rig.hpp"
+#include "runners/instances/instance_executor.hpp"
 
 namespace fenceline {
 namespace {
 
-std::vector<std::size_t> agents_on_cpu(const RigParts& parts) {
+std::vector<std::size_t> agents_on_cpu(const ExecutorParts& parts) {
   std::vector<std::size_t> agents = parts.shape.hosts;
   if (parts.capacity.staging == Staging::cpu) {
     agents.insert(agents.end(), parts.shape.threads.begin(), parts.shape.threads.end());
@@ -20,20 +20,20 @@ std::vector<std::size_t> agents_on_cpu(const RigParts& parts) {
   return agents;
 }
 
-class HostedRig final : public Rig {
+class HostedExecutor final : public InstanceExecutor {
  public:
-  explicit HostedRig(const RigParts& parts)
+  explicit HostedExecutor(const ExecutorParts& parts)
       : parts_(parts),
         agents_(agents_on_cpu(parts)),
         cpus_(spare_cpus(agents_.size())),
         arrivals_(agents_.size()),
-        crew_(agents_, {.settle_in = [this](std::size_t agent) { settle_in(nth_player(agent)); },
-                        .work = [this](std::size_t agent) { play(nth_player(agent)); },
-                        .on_failure = [this] { abandoned_ = true; }}) {
+        host_threads_(agents_, {.on_start = [this](std::size_t agent) { on_start(nth_player(agent)); },
+                                .work = [this](std::size_t agent) { play(nth_player(agent)); },
+                                .on_failure = [this] { abandoned_ = true; }}) {
     for (const std::size_t agent : agents_)
       players_.emplace_back(parts.plan, agent, parts.capacity.instances, abandoned_);
-    if (const Dialect* dialect = parts.workshop.device().dialect()) {
-      kernel_ = &parts.workshop.module(emit_instances_kernel(parts.plan, parts.shape, *dialect));
+    if (const Dialect* dialect = parts.device_context.device().dialect()) {
+      kernel_ = &parts.device_context.module(emit_instances_kernel(parts.plan, parts.shape, *dialect));
     }
   }
 
@@ -48,7 +48,8 @@ class HostedRig final : public Rig {
       const auto counted = static_cast<std::uint32_t>(std::min<std::uint64_t>(instances, arrangement().instances));
       arm();
       launch();
-      tally_on_host(parts_.workshop, {parts_.plan, parts_.shape, parts_.memory, players_, epoch_, counted}, counts);
+      tally_on_host(parts_.device_context, {parts_.plan, parts_.shape, parts_.memory, players_, epoch_, counted},
+                    counts);
       instances -= counted;
     }
     return counts;
@@ -70,7 +71,7 @@ class HostedRig final : public Rig {
     parts_.memory.arm_cells(by_host);
     parts_.memory.arm_payloads(epoch_, by_host);
     if (parts_.capacity.staging == Staging::resident) store_cell(parts_.memory.pace(), 4, 0, Order::relaxed);
-    parts_.workshop.finish_writes();
+    parts_.device_context.finish_writes();
     for (HostPlayer& player : players_) player.prepare(parts_.memory, epoch_);
     for (Arrival& arrival : arrivals_) arrival.sets = 0;
     kernel_is_over_ = false;
@@ -79,24 +80,24 @@ class HostedRig final : public Rig {
   // Whatever fails, the players are collected before their memory can go.
   void launch() {
     std::exception_ptr failure;
-    crew_.start();
+    host_threads_.start();
     try {
       if (kernel_ != nullptr) {
-        parts_.workshop.start(*kernel_,
-                              instances_chore(parts_.shape, arrangement(), parts_.memory.addresses(), epoch_));
-        parts_.workshop.finish_writes();
+        parts_.device_context.start(*kernel_,
+                                    instances_launch(parts_.shape, arrangement(), parts_.memory.addresses(), epoch_));
+        parts_.device_context.finish_writes();
       }
     } catch (...) {
       failure = std::current_exception();
       abandoned_ = true;
     }
     kernel_is_over_ = true;
-    if (const std::exception_ptr thrown = crew_.finish(); !failure) failure = thrown;
+    if (const std::exception_ptr thrown = host_threads_.finish(); !failure) failure = thrown;
     if (failure) std::rethrow_exception(failure);
   }
 
-  void settle_in(std::size_t nth) {
-    parts_.workshop.device().attach_thread();
+  void on_start(std::size_t nth) {
+    parts_.device_context.device().attach_thread();
     if (!cpus_.empty()) pin_this_thread(cpus_[nth]);
   }
 
@@ -130,7 +131,7 @@ class HostedRig final : public Rig {
     }
   }
 
-  RigParts parts_;
+  ExecutorParts parts_;
   std::vector<std::size_t> agents_;
   std::vector<unsigned> cpus_;
   std::vector<Arrival> arrivals_;
@@ -139,11 +140,13 @@ class HostedRig final : public Rig {
   std::uint32_t epoch_ = 0;
   std::atomic<bool> abandoned_ = false;
   std::atomic<bool> kernel_is_over_ = false;
-  Crew crew_;
+  HostThreadPool host_threads_;
 };
 
 }  // namespace
 
-std::unique_ptr<Rig> make_hosted_rig(const RigParts& parts) { return std::make_unique<HostedRig>(parts); }
+std::unique_ptr<InstanceExecutor> make_hosted_executor(const ExecutorParts& parts) {
+  return std::make_unique<HostedExecutor>(parts);
+}
 
 }  // namespace fenceline

@@ -1,11 +1,12 @@
-#include "runners/harness/arming.hpp"
+#include "runners/harness/memory_initialiser.hpp"
 
 #include "runners/harness/limits.hpp"
 
 namespace fenceline {
 
-Armourer::Armourer(Workshop& workshop, const Batch& batch) : workshop_(workshop), batch_(batch) {
-  if (workshop.device().dialect() == nullptr) return;
+MemoryInitialiser::MemoryInitialiser(DeviceContext& device_context, const Batch& batch)
+    : device_context_(device_context), batch_(batch) {
+  if (device_context.device().dialect() == nullptr) return;
   for (const Kernel& kernel : batch.plan.kernels) {
     const KernelInterface interface = interface_of(batch.plan, kernel);
     uses_control_ |= interface.uses_control;
@@ -13,26 +14,26 @@ Armourer::Armourer(Workshop& workshop, const Batch& batch) : workshop_(workshop)
   }
 }
 
-void Armourer::poison_new_payloads() {
+void MemoryInitialiser::poison_new_payloads() {
   if (batch_.depth <= poisoned_slots_ && batch_.tuning.payload_offset == poisoned_offset_) return;
   poisoned_slots_ = batch_.depth;
   poisoned_offset_ = batch_.tuning.payload_offset;
-  const bool device_is_faster = !workshop_.device().info().software;
+  const bool device_is_faster = !device_context_.device().info().software;
   for (std::size_t location = 0; location < batch_.plan.memory.size(); ++location) {
     const Storage& storage = batch_.plan.memory[location];
     if (!storage.is_payload || storage.rearmed) continue;
     if (device_is_faster && storage.kind == MemoryKind::host) {
-      workshop_.write_by_device(batch_.layout.strip(location), batch_.depth, batch_.ramp(storage.initial));
+      device_context_.write_by_device(batch_.layout.strip(location), batch_.depth, batch_.ramp(storage.initial));
     } else {
-      workshop_.write(batch_.layout.strip(location), batch_.depth, batch_.ramp(storage.initial));
+      device_context_.write(batch_.layout.strip(location), batch_.depth, batch_.ramp(storage.initial));
     }
   }
-  workshop_.finish_writes();
+  device_context_.finish_writes();
 }
 
-void Armourer::arm() {
+void MemoryInitialiser::arm() {
   if (uses_control_ && !control_is_set_) {
-    const Traits traits = workshop_.device().traits();
+    const Traits traits = device_context_.device().traits();
     set_control(control::ticks_per_us, traits.ticks_per_us);
     set_control(control::patience_us, static_cast<std::uint32_t>(device_patience(batch_.plan).count()));
     set_control(control::spin_limit, spin_limit(batch_.plan, traits));
@@ -40,34 +41,34 @@ void Armourer::arm() {
     control_is_set_ = true;
   }
   if (uses_control_) set_control(control::epoch, batch_.epoch);
-  if (uses_entries_) workshop_.write(batch_.layout.entries(), batch_.depth, {});
+  if (uses_entries_) device_context_.write(batch_.layout.entries(), batch_.depth, {});
   // The device's share first, so that it runs while the host does its own.
   for (const bool on_device : {true, false}) {
     for (std::size_t location = 0; location < batch_.plan.memory.size(); ++location) {
       if ((batch_.plan.memory[location].kind == MemoryKind::device) == on_device) arm_location(location);
     }
   }
-  workshop_.finish_writes();
+  device_context_.finish_writes();
 }
 
-void Armourer::set_control(std::uint32_t word, std::uint32_t value) {
+void MemoryInitialiser::set_control(std::uint32_t word, std::uint32_t value) {
   const Address address = batch_.layout.control().slots.front().plus(std::uint64_t{word} * 4);
-  workshop_.write({.slots = {address}, .words = 1}, 1, {.base = value});
+  device_context_.write({.slots = {address}, .words = 1}, 1, {.base = value});
 }
 
-void Armourer::arm_location(std::size_t location) {
+void MemoryInitialiser::arm_location(std::size_t location) {
   const Storage& storage = batch_.plan.memory[location];
   const Strip& strip = batch_.layout.strip(location);
   for (std::uint32_t slot = 0; storage.kind == MemoryKind::host_noncoherent && slot < batch_.depth; ++slot) {
     strip.slots[slot].buffer->empty_host_cache(strip.slots[slot].offset, storage.bytes);
   }
   if (storage.is_payload) {
-    if (storage.rearmed) workshop_.write(strip, batch_.depth, batch_.ramp(storage.initial));
+    if (storage.rearmed) device_context_.write(strip, batch_.depth, batch_.ramp(storage.initial));
   } else if (storage.is_counted()) {
     for (std::uint32_t slot = 0; slot < batch_.depth; ++slot) strip.slots[slot].signal->rearm();
   } else if (!batch_.plan.reuse.memory || batch_.epoch == 1) {
     // Never by the device where the host can: a device's write to the flag has been seen to hide the fault.
-    workshop_.write(strip, batch_.depth, cell_ramp(storage.init));
+    device_context_.write(strip, batch_.depth, cell_ramp(storage.init));
   }
 }
 

@@ -1,28 +1,28 @@
-#include "runners/harness/crew.hpp"
+#include "runners/harness/host_thread_pool.hpp"
 
 #include <utility>
 
 namespace fenceline {
 
-Crew::Crew(const std::vector<std::size_t>& agents, Duties duties) : duties_(std::move(duties)) {
+HostThreadPool::HostThreadPool(const std::vector<std::size_t>& agents, Callbacks duties) : duties_(std::move(duties)) {
   for (const std::size_t agent : agents) {
     Member& member = members_.emplace_back();
     member.thread = std::thread([this, &member, agent] { work(member, agent); });
   }
 }
 
-Crew::~Crew() {
-  dismissed_ = true;
+HostThreadPool::~HostThreadPool() {
+  stopping_ = true;
   go_.raise_to(++batches_);
   for (Member& member : members_) member.thread.join();
 }
 
-void Crew::start() {
+void HostThreadPool::start() {
   go_.raise_to(++batches_);
   for (Member& member : members_) member.awake.wait_for(batches_);
 }
 
-std::exception_ptr Crew::finish() {
+std::exception_ptr HostThreadPool::finish() {
   std::exception_ptr first;
   for (Member& member : members_) {
     member.done.wait_for(batches_);
@@ -31,12 +31,12 @@ std::exception_ptr Crew::finish() {
   return first;
 }
 
-void Crew::work(Member& member, std::size_t agent) {
+void HostThreadPool::work(Member& member, std::size_t agent) {
   for (std::uint64_t turn = 1;; ++turn) {
     go_.wait_for(turn);
-    if (dismissed_) return;
+    if (stopping_) return;
     try {
-      if (turn == 1) duties_.settle_in(agent);
+      if (turn == 1) duties_.on_start(agent);
       member.awake.raise_to(turn);
       duties_.work(agent);
     } catch (...) {

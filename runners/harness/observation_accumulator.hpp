@@ -1,4 +1,4 @@
-// One case's observation as it grows: the counts by depth and by knobs, the status, and the reports of progress.
+// Adds a case's batches up into its observation, with counts by depth and by knobs, and reports progress on the way.
 #pragma once
 
 #include <cstdint>
@@ -12,17 +12,17 @@
 
 namespace fenceline {
 
-class Logbook {
+class ObservationAccumulator {
  public:
   // `describe` adds the outcomes and witnesses so far.
-  Logbook(const Budget& budget, const Progress& progress, std::function<void(Observation&)> describe)
+  ObservationAccumulator(const Budget& budget, const Progress& progress, std::function<void(Observation&)> describe)
       : budget_(budget), progress_(progress), describe_(std::move(describe)) {}
 
   // There is one for each depth, made on first use.
   Tuner& tuner(std::uint32_t depth, const KnobSpace& space, const Tuner::Options& options);
   [[nodiscard]] const Tuner& tuner(std::uint32_t depth) const { return tuners_.at(depth); }
 
-  // Of one batch.
+  // Adds the counts of one batch.
   void count(Counts counts, std::uint32_t depth, Tuner::Candidate& candidate, double promise = 0);
   void report();
 
@@ -32,7 +32,7 @@ class Logbook {
   [[nodiscard]] bool going() const { return observation_.status == Status::ran; }
   [[nodiscard]] const Counts& counts() const { return observation_.counts; }
 
-  // Compiling and pinning that took too much of the budget overrun it, and do not starve the case.
+  // If compiling and pinning took too much of the time budget, extends it, so that the case still gets its rounds.
   void setup_is_done();
   [[nodiscard]] double seconds_left() const;
 

@@ -1,4 +1,4 @@
-// A stretch of cycles, and how steeply each gauge rose in it.
+// A run of create-and-destroy cycles that is measured as a whole, and how steeply each gauge rose in it.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ struct Slope {
   [[nodiscard]] bool is_steady() const { return low > 0; }
 };
 
-struct Stretch {
+struct MeasurementInterval {
   static constexpr std::uint64_t windows = 8;
 
   std::uint64_t cycles = windows;               // a multiple of the windows

@@ -1,4 +1,5 @@
-// A course set up on a device, and run a lap at a time: so many rounds between two timestamps, behind a gate.
+// Times a batch of rounds between two device timestamps. A gate blocks the queues until the whole batch is enqueued,
+// so the host's time to submit is left out.
 #pragma once
 
 #include <cstdint>
@@ -7,17 +8,17 @@
 #include <set>
 #include <vector>
 
-#include "runners/harness/arming.hpp"
-#include "runners/harness/crew.hpp"
 #include "runners/harness/host_steps.hpp"
+#include "runners/harness/host_thread_pool.hpp"
+#include "runners/harness/memory_initialiser.hpp"
 #include "runners/harness/script.hpp"
 #include "runners/harness/watchdog.hpp"
-#include "runners/timing/course.hpp"
-#include "runners/timing/gatekeeper.hpp"
+#include "runners/timing/gate_watchdog.hpp"
+#include "runners/timing/timing_plan.hpp"
 
 namespace fenceline {
 
-// What a lap submits. It must not outlive its track.
+// The commands of a timed batch. It must not outlive its session.
 struct Sequence {
   struct Call {
     std::size_t queue = 0;
@@ -32,7 +33,7 @@ struct Sequence {
   std::vector<Call> calls;
 };
 
-struct Lap {
+struct TimedBatch {
   enum class Fault {
     none,
     jammed,        // the gate had to be opened before all was enqueued
@@ -45,43 +46,43 @@ struct Lap {
   Fault fault = Fault::none;
 };
 
-class Track final : private ApiCalls {
+class TimedSession final : private ApiCalls {
  public:
-  // `original` is the plan that the course was laid for, and outlives the track.
-  Track(Workshop& workshop, const Plan& original, Course course, std::uint32_t most_rounds);
+  // `original` is the plan that the timing plan was made from, and outlives the session.
+  TimedSession(DeviceContext& device_context, const Plan& original, TimingPlan timing_plan, std::uint32_t most_rounds);
 
   std::unique_ptr<Sequence> whole(std::uint32_t rounds);
   // Of these, only the latest may be run.
   std::unique_ptr<Sequence> without(const Omission& omission, std::uint32_t rounds);
 
   // With the gate open, since a driver may wait for the device at a first launch.
-  Lap warm_up(const Sequence& sequence) { return run(sequence, false); }
-  Lap time(const Sequence& sequence) { return run(sequence, true); }
+  TimedBatch warm_up(const Sequence& sequence) { return run(sequence, false); }
+  TimedBatch time(const Sequence& sequence) { return run(sequence, true); }
 
  private:
   std::unique_ptr<Sequence> encode(Phase phase, std::uint32_t rounds);
   void add_graph(Sequence& sequence, const GraphPlan& graph);
   void supply();
   void run_partner(std::size_t agent);
-  Lap run(const Sequence& sequence, bool gated);
+  TimedBatch run(const Sequence& sequence, bool gated);
   double enqueue(const Sequence& sequence);
-  Lap::Fault find_fault(const Sequence& sequence);
-  // A copy among the supplies. No host calls the API within a lap.
+  TimedBatch::Fault find_fault(const Sequence& sequence);
+  // Carries out a blocking copy from `supplies`, before any timing. No host calls the API within a timed batch.
   void call(const Action& action) override;
 
-  Workshop& workshop_;
-  Course course_;
+  DeviceContext& device_context_;
+  TimingPlan timing_plan_;
   std::size_t spare_kernel_;
   std::vector<const Module*> modules_;
   std::set<std::size_t> timed_queues_;
   std::uint32_t supplied_slot_ = 0;
   Layout layout_;
   Batch batch_;
-  Armourer armourer_;
+  MemoryInitialiser initialiser_;
   TimedQueues timed_;
   Watchdog watchdog_;
-  Gatekeeper gatekeeper_;
-  Crew partners_;
+  GateWatchdog gate_watchdog_;
+  HostThreadPool partners_;
 };
 
 }  // namespace fenceline

@@ -1,4 +1,4 @@
-// Threads that each do their part of every batch.
+// One CPU thread for each host agent. The threads last for a whole case, so that no batch waits for one to start.
 #pragma once
 
 #include <cstddef>
@@ -13,16 +13,16 @@
 
 namespace fenceline {
 
-class Crew {
+class HostThreadPool {
  public:
-  struct Duties {
-    std::function<void(std::size_t agent)> settle_in;  // before a thread's first batch
+  struct Callbacks {
+    std::function<void(std::size_t agent)> on_start;  // once on each thread, before its first batch
     std::function<void(std::size_t agent)> work;
     std::function<void()> on_failure;  // must let the others finish
   };
 
-  Crew(const std::vector<std::size_t>& agents, Duties duties);
-  ~Crew();
+  HostThreadPool(const std::vector<std::size_t>& agents, Callbacks duties);
+  ~HostThreadPool();
 
   // Returns once every agent is awake, so that none is late for the first round.
   void start();
@@ -40,9 +40,9 @@ class Crew {
   void work(Member& member, std::size_t agent);
 
   Beacon go_;
-  Duties duties_;
+  Callbacks duties_;
   std::uint64_t batches_ = 0;
-  bool dismissed_ = false;
+  bool stopping_ = false;
   std::deque<Member> members_;
 };
 

@@ -1,10 +1,10 @@
-#include "runners/timing/laps.hpp"
+#include "runners/timing/timed_batches.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <random>
 
-#include "runners/timing/track.hpp"
+#include "runners/timing/timed_session.hpp"
 
 namespace fenceline {
 namespace {
@@ -18,8 +18,13 @@ struct Expired {};
 
 class Comparisons {
  public:
-  Comparisons(Track& track, std::uint32_t rounds, const LapBudget& budget, Clock::time_point start)
-      : track_(track), budget_(budget), start_(start), random_(budget.seed), whole_(track.whole(rounds)) {
+  Comparisons(TimedSession& timed_session, std::uint32_t rounds, const TimedBatchBudget& budget,
+              Clock::time_point start)
+      : timed_session_(timed_session),
+        budget_(budget),
+        start_(start),
+        random_(budget.seed),
+        whole_(timed_session.whole(rounds)) {
     warm_up(*whole_);
   }
 
@@ -51,7 +56,7 @@ class Comparisons {
   void time_step(const Omission& omission, StepSamples& samples) {
     std::unique_ptr<Sequence> rest;
     try {
-      rest = track_.without(omission, whole_->rounds);
+      rest = timed_session_.without(omission, whole_->rounds);
     } catch (const Unsupported& refusal) {
       samples.no_samples = std::string("without it, ") + refusal.what();
       return;
@@ -64,7 +69,7 @@ class Comparisons {
   void compare_with_fewer_rounds(StepSamples& samples) {
     const std::uint32_t rounds = whole_->rounds;
     const std::uint32_t fewer = rounds == 1 ? 0 : std::max(1U, rounds / rounds_per_short_round);
-    compare(*track_.whole(fewer), rounds - fewer, samples);
+    compare(*timed_session_.whole(fewer), rounds - fewer, samples);
   }
 
   void compare(const Sequence& other, std::uint32_t rounds, StepSamples& samples) {
@@ -75,9 +80,9 @@ class Comparisons {
       if (seconds_since(start_) > (pairs < budget_.least_pairs ? spent + budget_.limit_seconds : until) && pairs > 0)
         break;
       const bool whole_first = (random_() & 1) != 0;
-      const Lap first = time(whole_first ? *whole_ : other);
-      const Lap second = time(whole_first ? other : *whole_);
-      if (first.fault != Lap::Fault::none || second.fault != Lap::Fault::none) continue;
+      const TimedBatch first = time(whole_first ? *whole_ : other);
+      const TimedBatch second = time(whole_first ? other : *whole_);
+      if (first.fault != TimedBatch::Fault::none || second.fault != TimedBatch::Fault::none) continue;
       const double scale = (whole_first ? 1.0 : -1.0) / rounds;
       samples.device_ns.push_back((first.device_ns - second.device_ns) * scale);
       samples.enqueue_ns.push_back((first.enqueue_ns - second.enqueue_ns) * scale);
@@ -86,20 +91,20 @@ class Comparisons {
   }
 
   void warm_up(const Sequence& sequence) {
-    if (track_.warm_up(sequence).fault == Lap::Fault::expired) throw Expired{};
+    if (timed_session_.warm_up(sequence).fault == TimedBatch::Fault::expired) throw Expired{};
   }
 
-  Lap time(const Sequence& sequence) {
-    Lap lap = track_.time(sequence);
-    // A busy machine can hold up one lap; a full queue holds up every one.
-    if (lap.fault == Lap::Fault::jammed) lap = track_.time(sequence);
-    if (lap.fault == Lap::Fault::jammed) throw Jammed{};
-    if (lap.fault == Lap::Fault::expired) throw Expired{};
-    return lap;
+  TimedBatch time(const Sequence& sequence) {
+    TimedBatch timed_batch = timed_session_.time(sequence);
+    // A busy machine can hold up one timed batch; a full queue holds up every one.
+    if (timed_batch.fault == TimedBatch::Fault::jammed) timed_batch = timed_session_.time(sequence);
+    if (timed_batch.fault == TimedBatch::Fault::jammed) throw Jammed{};
+    if (timed_batch.fault == TimedBatch::Fault::expired) throw Expired{};
+    return timed_batch;
   }
 
-  Track& track_;
-  const LapBudget& budget_;
+  TimedSession& timed_session_;
+  const TimedBatchBudget& budget_;
   Clock::time_point start_;
   std::mt19937_64 random_;
   std::unique_ptr<Sequence> whole_;
@@ -125,25 +130,25 @@ Repetition explained(Repetition result, const std::string& reason) {
   return result;
 }
 
-Repetition run_course(Workshop& workshop, const Plan& plan, const LapBudget& budget) {
+Repetition run_timing_plan(DeviceContext& device_context, const Plan& plan, const TimedBatchBudget& budget) {
   const Clock::time_point start = Clock::now();
-  const Device& device = workshop.device();
+  const Device& device = device_context.device();
   require_timeable(plan, device.traits());
-  const Course course = lay_course(plan);
+  const TimingPlan timing_plan = make_timing_plan(plan);
   const bool software = device.info().software;
-  std::uint32_t rounds = std::min({rounds_per_lap(course.plan, budget.lap_us, software), slots_that_fit(plan, software),
-                                   std::max(budget.most_rounds, 1U)});
+  std::uint32_t rounds = std::min({rounds_per_timed_batch(timing_plan.plan, budget.batch_us, software),
+                                   slots_that_fit(plan, software), std::max(budget.most_rounds, 1U)});
 
-  Track track(workshop, plan, course, rounds);
+  TimedSession timed_session(device_context, plan, timing_plan, rounds);
   for (; rounds > 0; rounds /= 4) {
-    Repetition result = blank(course.omissions);
+    Repetition result = blank(timing_plan.omissions);
     result.rounds = rounds;
     try {
-      Comparisons(track, rounds, budget, start).run(course.omissions, result);
+      Comparisons(timed_session, rounds, budget, start).run(timing_plan.omissions, result);
       return explained(std::move(result), "its turn did not come in time");
     } catch (const Expired&) {
       result.status = Status::timeout;
-      result.reason = "a wait expired in a timed lap";
+      result.reason = "a wait expired in a timed batch";
       return explained(result, result.reason);
     } catch (const Jammed&) {
       if (seconds_since(start) > budget.limit_seconds) break;
@@ -154,9 +159,9 @@ Repetition run_course(Workshop& workshop, const Plan& plan, const LapBudget& bud
 
 }  // namespace
 
-Repetition run_laps(Workshop& workshop, const Plan& plan, const LapBudget& budget) {
+Repetition time_batches(DeviceContext& device_context, const Plan& plan, const TimedBatchBudget& budget) {
   try {
-    return run_course(workshop, plan, budget);
+    return run_timing_plan(device_context, plan, budget);
   } catch (const Unsupported& refusal) {
     return explained(blank(list_steps(plan)), refusal.what());
   }

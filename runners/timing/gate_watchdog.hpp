@@ -1,5 +1,5 @@
-// Sees to it that no gate stays closed. A driver may block the thread that enqueues until the queue has moved, and that
-// is the thread which would have opened the gate.
+// Opens a gate that has stayed closed for too long. A driver may block the thread that enqueues until the queue has
+// moved, and that is the thread which would have opened the gate.
 #pragma once
 
 #include <atomic>
@@ -12,10 +12,10 @@
 
 namespace fenceline {
 
-class Gatekeeper {
+class GateWatchdog {
  public:
-  explicit Gatekeeper(Timer& timer);
-  ~Gatekeeper();
+  explicit GateWatchdog(Timer& timer);
+  ~GateWatchdog();
 
   void close();
   // Returns whether the gate was still closed. If not, the queues ran while the host was enqueuing.
@@ -23,14 +23,14 @@ class Gatekeeper {
   [[nodiscard]] bool is_closed() const { return closed_; }
 
  private:
-  void patrol();
+  void watch();
 
   Timer& timer_;
   std::mutex mutex_;
-  std::condition_variable dismissal_;
+  std::condition_variable stop_requested_;
   std::atomic<bool> closed_ = false;
   Clock::time_point deadline_;
-  bool dismissed_ = false;
+  bool stopping_ = false;
   std::thread thread_;
 };
 

@@ -1,48 +1,49 @@
-#include "runners/timing/gatekeeper.hpp"
+#include "runners/timing/gate_watchdog.hpp"
 
 #include <fmt/format.h>
 
 namespace fenceline {
 namespace {
 
-// Enqueuing a lap takes a few milliseconds. The thread looks by itself, since waking it would disturb the lap.
+// Enqueuing a timed batch takes a few milliseconds. The thread looks by itself, since waking it would disturb the
+// timing.
 constexpr std::chrono::milliseconds patience(200);
 constexpr std::chrono::milliseconds beat(50);
 
 }  // namespace
 
-Gatekeeper::Gatekeeper(Timer& timer) : timer_(timer), thread_([this] { patrol(); }) {}
+GateWatchdog::GateWatchdog(Timer& timer) : timer_(timer), thread_([this] { watch(); }) {}
 
-Gatekeeper::~Gatekeeper() {
+GateWatchdog::~GateWatchdog() {
   {
     const std::scoped_lock lock(mutex_);
-    dismissed_ = true;
+    stopping_ = true;
   }
-  dismissal_.notify_one();
+  stop_requested_.notify_one();
   thread_.join();
 }
 
-void Gatekeeper::close() {
+void GateWatchdog::close() {
   const std::scoped_lock lock(mutex_);
   timer_.close_gate();
   closed_ = true;
   deadline_ = Clock::now() + patience;
 }
 
-bool Gatekeeper::open() {
+bool GateWatchdog::open() {
   const std::scoped_lock lock(mutex_);
   timer_.open_gate();
   return closed_.exchange(false);
 }
 
-void Gatekeeper::patrol() {
+void GateWatchdog::watch() {
   std::unique_lock lock(mutex_);
-  while (!dismissal_.wait_for(lock, beat, [this] { return dismissed_; })) {
+  while (!stop_requested_.wait_for(lock, beat, [this] { return stopping_; })) {
     if (!closed_ || Clock::now() < deadline_) continue;
     try {
       timer_.open_gate();
     } catch (const std::exception& error) {
-      // The lap may now never end. The parent will replace this process, and quotes its last words.
+      // The timed batch may now never end. The parent will replace this process, and quotes its last words.
       fmt::print(stderr, "could not open the gate: {}\n", error.what());
     }
     closed_ = false;

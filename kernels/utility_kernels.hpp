@@ -17,7 +17,7 @@ struct Rows {
   std::uint32_t stride_words = 0;
 };
 
-struct Chore {
+struct UtilityLaunch {
   std::uint32_t blocks = 1;
   std::uint32_t threads = 1;
   Arguments arguments;
@@ -25,10 +25,10 @@ struct Chore {
 
 // Writes a ramp into the rows.
 KernelSource emit_arm_kernel(const Dialect& dialect);
-Chore arm_chore(const Rows& rows, const Ramp& ramp);
+UtilityLaunch arm_launch(const Rows& rows, const Ramp& ramp);
 
 // Copies the rows, back to back, to `to`.
 KernelSource emit_gather_kernel(const Dialect& dialect);
-Chore gather_chore(const Rows& rows, std::uint64_t to);
+UtilityLaunch gather_launch(const Rows& rows, std::uint64_t to);
 
 }  // namespace fenceline

@@ -9,7 +9,7 @@
 
 namespace fenceline {
 
-class Desk : public Sandbox, public testing::Test {
+class ViewFixture : public Sandbox, public testing::Test {
  protected:
   std::string file(const Report& report) { return write(std::to_string(++files_) + ".json", report_json(report)); }
 

@@ -1,27 +1,28 @@
 #include <algorithm>
 
-#include "runners/instances/rig.hpp"
+#include "runners/instances/instance_executor.hpp"
 
 namespace fenceline {
 namespace {
 
-class DeviceRig final : public Rig {
+class DeviceExecutor final : public InstanceExecutor {
  public:
-  DeviceRig(const RigParts& parts, const OutcomeCode& code)
-      : workshop_(parts.workshop),
+  DeviceExecutor(const ExecutorParts& parts, const OutcomeCode& code)
+      : device_context_(parts.device_context),
         shape_(parts.shape),
         memory_(parts.memory),
         code_(code),
-        test_(workshop_.module(emit_instances_kernel(parts.plan, shape_, *workshop_.device().dialect()))),
-        tally_(workshop_.module(emit_tally_kernel(parts.plan, shape_, code, *workshop_.device().dialect()))) {
+        test_(device_context_.module(emit_instances_kernel(parts.plan, shape_, *device_context_.device().dialect()))),
+        tally_(
+            device_context_.module(emit_tally_kernel(parts.plan, shape_, code, *device_context_.device().dialect()))) {
     memory_.arm_all_cells_by_device();
-    workshop_.finish_writes();
+    device_context_.finish_writes();
   }
 
   void prepare() override {
     const Arrangement& arrangement = memory_.tuning().arrangement;
     test_.specialise(arrangement.threads);
-    tally_.specialise(tally_chore(shape_, arrangement, memory_.addresses(), 0, 0).threads);
+    tally_.specialise(tally_launch(shape_, arrangement, memory_.addresses(), 0, 0).threads);
   }
 
   OutcomeCounts run(std::uint64_t instances) override {
@@ -30,8 +31,8 @@ class DeviceRig final : public Rig {
     while (instances > 0) {
       const auto counted = static_cast<std::uint32_t>(std::min<std::uint64_t>(instances, arrangement.instances));
       memory_.arm_payloads(++epoch_, false);
-      workshop_.start(test_, instances_chore(shape_, arrangement, addresses, epoch_));
-      workshop_.start(tally_, tally_chore(shape_, arrangement, addresses, epoch_, counted));
+      device_context_.start(test_, instances_launch(shape_, arrangement, addresses, epoch_));
+      device_context_.start(tally_, tally_launch(shape_, arrangement, addresses, epoch_, counted));
       instances -= counted;
     }
     return fetch_counts();
@@ -41,8 +42,9 @@ class DeviceRig final : public Rig {
   OutcomeCounts fetch_counts() {
     const std::uint32_t length = histogram_words(code_);
     // Where the host can read device memory itself, nothing else waits for the launches.
-    if (memory_.bins().is_mapped()) workshop_.finish_writes();
-    std::vector<std::uint32_t> words = workshop_.read({.slots = {memory_.bins()}, .words = length}, 0, 1, {0, length});
+    if (memory_.bins().is_mapped()) device_context_.finish_writes();
+    std::vector<std::uint32_t> words =
+        device_context_.read({.slots = {memory_.bins()}, .words = length}, 0, 1, {0, length});
     before_.resize(length);
 
     // The bins are never cleared. A batch has under 2^32 instances, so the differences are right though they wrap.
@@ -62,7 +64,7 @@ class DeviceRig final : public Rig {
     return counts;
   }
 
-  Workshop& workshop_;
+  DeviceContext& device_context_;
   const InstanceShape& shape_;
   InstanceMemory& memory_;
   const OutcomeCode& code_;
@@ -74,8 +76,8 @@ class DeviceRig final : public Rig {
 
 }  // namespace
 
-std::unique_ptr<Rig> make_device_rig(const RigParts& parts, const OutcomeCode& code) {
-  return std::make_unique<DeviceRig>(parts, code);
+std::unique_ptr<InstanceExecutor> make_device_executor(const ExecutorParts& parts, const OutcomeCode& code) {
+  return std::make_unique<DeviceExecutor>(parts, code);
 }
 
 }  // namespace fenceline

@@ -1,4 +1,4 @@
-#include "runners/timing/course.hpp"
+#include "runners/timing/timing_plan.hpp"
 
 #include <gmock/gmock.h>
 
@@ -13,11 +13,11 @@ using testing::IsEmpty;
 
 constexpr const char* wait_flag = "{'op': 'wait_value', 'at': 'flag'}";
 
-Course course_of(const Sketch& sketch) { return lay_course(lower(sketch.parsed(), Api::cuda)); }
+TimingPlan timing_plan_of(const Sketch& sketch) { return make_timing_plan(lower(sketch.parsed(), Api::cuda)); }
 
 std::vector<std::string> refused(const Sketch& sketch) {
   std::vector<std::string> paths;
-  for (const Omission& omission : course_of(sketch).omissions) {
+  for (const Omission& omission : timing_plan_of(sketch).omissions) {
     if (!omission.refusal.empty()) paths.push_back(omission.path);
   }
   return paths;
@@ -25,25 +25,25 @@ std::vector<std::string> refused(const Sketch& sketch) {
 
 auto is_refused_for(const char* words) { return testing::ThrowsMessage<Unsupported>(HasSubstr(words)); }
 
-TEST(Course, HasNoObserverSoEvenTheNotificationCanBeLeftOut) {
+TEST(TimingPlan, HasNoObserverSoEvenTheNotificationCanBeLeftOut) {
   const Sketch sketch{.q = steps(kernel(write_data), signal_flag), .cpu = steps(await_flag, check_data)};
-  EXPECT_THAT(course_of(sketch).partners, IsEmpty());
-  EXPECT_THAT(course_of(sketch).plan.phases[0].actors[2].actions, IsEmpty());
-  EXPECT_EQ(course_of(sketch).omissions.size(), 3);
+  EXPECT_THAT(timing_plan_of(sketch).partners, IsEmpty());
+  EXPECT_THAT(timing_plan_of(sketch).plan.phases[0].actors[2].actions, IsEmpty());
+  EXPECT_EQ(timing_plan_of(sketch).omissions.size(), 3);
   EXPECT_THAT(refused(sketch), IsEmpty());
 }
 
-TEST(Course, KeepsAHostThatAQueueWaitsForAndWhatThatHostWaitsFor) {
+TEST(TimingPlan, KeepsAHostThatAQueueWaitsForAndWhatThatHostWaitsFor) {
   const Sketch sketch{.q = steps(kernel(write_data), "{'op': 'write_value', 'to': 'wide'}", wait_flag),
                       .cpu = steps("{'op': 'await', 'at': 'wide'}", check_data, store_flag)};
-  const Course course = course_of(sketch);
+  const TimingPlan timing_plan = timing_plan_of(sketch);
   std::vector<Op> kept;
-  for (const Action& action : course.plan.phases[0].actors[2].actions) kept.push_back(action.op);
+  for (const Action& action : timing_plan.plan.phases[0].actors[2].actions) kept.push_back(action.op);
   EXPECT_THAT(kept, ElementsAre(Op::await, Op::store));
   EXPECT_THAT(refused(sketch), ElementsAre("q.steps[1]"));
 }
 
-TEST(Course, NeverLeavesOutWhatAWaitNeeds) {
+TEST(TimingPlan, NeverLeavesOutWhatAWaitNeeds) {
   EXPECT_THAT(refused({.q = steps(barrier, record_e), .p = wait_e}), ElementsAre("q.steps[1]"));
   EXPECT_THAT(refused({.q = kernel(steps("{'op': 'fence'}", store_flag)), .p = wait_flag}),
               ElementsAre("q.steps[0]", "q.steps[0].steps[1]"));
@@ -52,7 +52,7 @@ TEST(Course, NeverLeavesOutWhatAWaitNeeds) {
               ElementsAre("q.steps[0]", "q.steps[0].steps[1]"));
 }
 
-TEST(Course, LeavesOutNothingWhereAWaitDependsOnAnOrder) {
+TEST(TimingPlan, LeavesOutNothingWhereAWaitDependsOnAnOrder) {
   const std::string pass_on = "{'op': 'copy', 'from': 'sig', 'to': 'flag'}";
   EXPECT_EQ(refused({.q = steps("{'op': 'write_value', 'to': 'sig'}", barrier, pass_on), .p = wait_flag}).size(), 4);
   EXPECT_EQ(
@@ -60,26 +60,28 @@ TEST(Course, LeavesOutNothingWhereAWaitDependsOnAnOrder) {
       4);
 }
 
-TEST(Course, KeepsALoadWhoseRegisterIsUsed) {
+TEST(TimingPlan, KeepsALoadWhoseRegisterIsUsed) {
   const std::string load = "{'op': 'load', 'at': 'flag', 'into': 'r'}";
   EXPECT_THAT(refused({.q = kernel(steps(load, "{'op': 'store', 'to': 'sig', 'value': 'r'}"))}),
               ElementsAre("q.steps[0].steps[0]"));
   EXPECT_THAT(refused({.q = kernel(load)}), IsEmpty());
 }
 
-TEST(Course, RefusesWhatAGateWouldDeadlock) {
+TEST(TimingPlan, RefusesWhatAGateWouldDeadlock) {
   const Sketch pageable{.q = "{'op': 'copy', 'from': 'src', 'to': 'heap'}",
                         .memory = "'heap': {'kind': 'pageable', 'bytes': 64},"};
-  EXPECT_THAT([&] { course_of(pageable); }, is_refused_for("pageable"));
+  EXPECT_THAT([&] { timing_plan_of(pageable); }, is_refused_for("pageable"));
   const Sketch syncs{.q = barrier, .p = wait_flag, .cpu = steps("{'op': 'sync', 'queue': 'q'}", store_flag)};
-  EXPECT_THAT([&] { course_of(syncs); }, is_refused_for("blocks in the API"));
+  EXPECT_THAT([&] { timing_plan_of(syncs); }, is_refused_for("blocks in the API"));
   const Plan hangs = lower(Sketch{.q = wait_flag, .keys = "'exists': 'timeout',"}.parsed(), Api::cuda);
   EXPECT_THAT([&] { require_timeable(hangs, {}); }, is_refused_for("timeouts"));
   EXPECT_THAT([&] { require_timeable({.has_threads = true}, {}); }, is_refused_for("thread agents"));
 }
 
-TEST(Course, ALapFitsBehindAGate) {
-  const auto rounds = [](const Sketch& sketch) { return rounds_per_lap(course_of(sketch).plan, 1e9, false); };
+TEST(TimingPlan, ABatchFitsBehindAGate) {
+  const auto rounds = [](const Sketch& sketch) {
+    return rounds_per_timed_batch(timing_plan_of(sketch).plan, 1e9, false);
+  };
   EXPECT_EQ(rounds({.q = kernel(store_flag)}), 64);
   EXPECT_EQ(rounds({.q = barrier}), 256);
   EXPECT_EQ(rounds({.q = "{'op': 'barrier', 'repeat': 100}"}), 4);

@@ -1,4 +1,5 @@
-// A device, with what the harness keeps on it from case to case: buffers, loaded kernels, its chores, and what hit.
+// An open device, and what the harness keeps on it from one case to the next because it is slow to make: buffers,
+// compiled kernels, signals, and the knobs that found hits. It also fills and reads memory that the host cannot reach.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +9,9 @@
 #include <vector>
 
 #include "kernels/abi.hpp"
-#include "kernels/chores.hpp"
+#include "kernels/utility_kernels.hpp"
 #include "runners/harness/backend.hpp"
-#include "runners/tuning/lore.hpp"
+#include "runners/tuning/tuning_history.hpp"
 
 namespace fenceline {
 
@@ -25,12 +26,12 @@ struct WordRange {
   std::uint32_t count = 0;
 };
 
-class Workshop {
+class DeviceContext {
  public:
-  explicit Workshop(std::unique_ptr<Device> device);
+  explicit DeviceContext(std::unique_ptr<Device> device);
 
   [[nodiscard]] Device& device() const { return *device_; }
-  Lore& lore() { return lore_; }
+  TuningHistory& tuning_history() { return tuning_history_; }
 
   // One buffer of each kind, at least as large as asked. Pinning is slow, so they serve the next case too; earlier
   // buffers and modules may be freed.
@@ -45,7 +46,7 @@ class Workshop {
   void write_by_device(const Strip& strip, std::uint32_t slots, const Ramp& ramp);
   void write_by_device(const Rows& rows, const Ramp& ramp);
   // Any other kernel that runs in order with those writes.
-  void start(const Module& module, Chore chore);
+  void start(const Module& module, UtilityLaunch utility);
   void finish_writes();
 
   // Those words of `slots` copies from `first_slot` on, back to back. The queues are drained.
@@ -53,7 +54,7 @@ class Workshop {
 
  private:
   std::unique_ptr<Device> device_;
-  Lore lore_;
+  TuningHistory tuning_history_;
   std::map<MemoryKind, std::unique_ptr<Buffer>> buffers_;
   std::map<std::string, std::unique_ptr<Module>> modules_;                 // by source
   std::map<std::uint32_t, std::vector<std::unique_ptr<Signal>>> signals_;  // by their number of writes
@@ -61,7 +62,7 @@ class Workshop {
   std::unique_ptr<Module> arm_;
   std::unique_ptr<Module> gather_;
   std::unique_ptr<Buffer> staging_;
-  bool chores_pending_ = false;
+  bool utilities_pending_ = false;
 };
 
 }  // namespace fenceline

@@ -1,4 +1,4 @@
-#include "runners/timing/course.hpp"
+#include "runners/timing/timing_plan.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -90,21 +90,21 @@ std::set<std::size_t> find_partners(const Plan& plan) {
   return partners;
 }
 
-void dismiss_observers(Course& course) {
-  const std::set<std::size_t> partners = find_partners(course.plan);
-  std::vector<Actor>& actors = course.plan.phases.front().actors;
-  course.partners.assign(partners.begin(), partners.end());
-  course.supplies.resize(actors.size());
+void dismiss_observers(TimingPlan& timing_plan) {
+  const std::set<std::size_t> partners = find_partners(timing_plan.plan);
+  std::vector<Actor>& actors = timing_plan.plan.phases.front().actors;
+  timing_plan.partners.assign(partners.begin(), partners.end());
+  timing_plan.supplies.resize(actors.size());
   std::set<std::size_t> submitters;
   for (std::size_t agent = 0; agent < actors.size(); ++agent) {
     if (actors[agent].on != AgentKind::host) continue;
     for (Action& action : std::exchange(actors[agent].actions, {})) {
       if (action.op == Op::submit) {
-        course.submissions.push_back({.agent = action.queue, .first = action.offset, .count = action.count});
+        timing_plan.submissions.push_back({.agent = action.queue, .first = action.offset, .count = action.count});
         submitters.insert(agent);
       } else if (!partners.contains(agent)) {
         const bool supplies = action.op == Op::write || action.op == Op::copy || action.op == Op::flush;
-        if (supplies) course.supplies[agent].push_back(std::move(action));
+        if (supplies) timing_plan.supplies[agent].push_back(std::move(action));
       } else if (action.op == Op::sync || action.op == Op::copy) {
         throw Unsupported("a queue waits for a host that blocks in the API");
       } else if (action.op != Op::check) {
@@ -112,7 +112,7 @@ void dismiss_observers(Course& course) {
       }
     }
   }
-  if (submitters.size() > 1 && !course.plan.events.empty()) {
+  if (submitters.size() > 1 && !timing_plan.plan.events.empty()) {
     throw Unsupported("several hosts submit, so the order of records and waits is not known beforehand");
   }
 }
@@ -151,13 +151,13 @@ void require_timeable(const Plan& plan, const Traits& traits) {
   if (cuts_waits_short(plan, traits)) throw Unsupported("this driver ends a shader's waits early");
 }
 
-Course lay_course(const Plan& plan) {
-  Course course{.plan = plan, .submissions = plan.opening, .omissions = list_steps(plan)};
-  if (course.omissions.empty()) throw Unsupported("no queue has a step to time");
-  course.plan.phases.resize(1);
-  dismiss_observers(course);
+TimingPlan make_timing_plan(const Plan& plan) {
+  TimingPlan timing_plan{.plan = plan, .submissions = plan.opening, .omissions = list_steps(plan)};
+  if (timing_plan.omissions.empty()) throw Unsupported("no queue has a step to time");
+  timing_plan.plan.phases.resize(1);
+  dismiss_observers(timing_plan);
 
-  const std::vector<const Action*> actions = all_actions(course.plan, course.plan.phases.front());
+  const std::vector<const Action*> actions = all_actions(timing_plan.plan, timing_plan.plan.phases.front());
   for (const Action* action : actions) {
     const auto is_pageable = [&](std::size_t location) { return plan.memory[location].kind == MemoryKind::pageable; };
     if (action->op == Op::copy && (is_pageable(action->location) || is_pageable(action->source))) {
@@ -165,8 +165,8 @@ Course lay_course(const Plan& plan) {
     }
   }
   const Waits waits(actions, actions);
-  for (Omission& omission : course.omissions) omission.refusal = why_needed(course.plan, waits, omission.at);
-  return course;
+  for (Omission& omission : timing_plan.omissions) omission.refusal = why_needed(timing_plan.plan, waits, omission.at);
+  return timing_plan;
 }
 
 std::vector<Omission> list_steps(const Plan& plan) {
@@ -207,7 +207,7 @@ Phase leave_out(Plan& plan, const Omission& omission, std::size_t spare) {
   return phase;
 }
 
-std::uint32_t rounds_per_lap(const Plan& plan, double lap_us, bool software) {
+std::uint32_t rounds_per_timed_batch(const Plan& plan, double batch_us, bool software) {
   if (plan.one_at_a_time) return 1;
   const double bytes_per_us = software ? 2'000 : 40'000;
   const auto own_us = [&](const Action& step) {
@@ -216,9 +216,9 @@ std::uint32_t rounds_per_lap(const Plan& plan, double lap_us, bool software) {
   // A graph of streams takes microseconds a node to build; a command buffer is cheap, but each submission is not.
   const bool has_buffers = plan.api == Api::vulkan;
   // A stream's first hundred or so writes behind a gate run a fifth faster than later ones, presumably because they
-  // were fetched while it waited. So rounds of nothing but such small commands need longer laps.
+  // were fetched while it waited. So rounds of nothing but such small commands need longer timed batches.
   const bool is_light = has_streams(plan.api) && plan.kernels.empty();
-  if (is_light) lap_us *= 2;
+  if (is_light) batch_us *= 2;
   const double most_rounds = has_buffers || is_light ? max_depth : 64;
   double commands = 0;
   double us = 0;
@@ -240,7 +240,7 @@ std::uint32_t rounds_per_lap(const Plan& plan, double lap_us, bool software) {
   }
   double bytes = 1;
   for (const Storage& storage : plan.memory) bytes += static_cast<double>(storage.bytes);
-  const double rounds = std::min({lap_us / us, most_commands / commands, most_bytes / bytes});
+  const double rounds = std::min({batch_us / us, most_commands / commands, most_bytes / bytes});
   return std::bit_floor(static_cast<std::uint32_t>(std::clamp(rounds, 1.0, most_rounds)));
 }
 

@@ -1,4 +1,5 @@
-// The knobs that hit in a device's earlier cases. A case has little time, and its relatives tend to hit alike.
+// The knobs that found hits in a device's earlier cases. A case has little time to search, and similar cases tend to
+// hit at the same knobs, so the tuner tries those first.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +12,7 @@
 
 namespace fenceline {
 
-class Lore {
+class TuningHistory {
  public:
   // Keeps the best of the trials, if it hit.
   void learn(const Plan& plan, const std::vector<Trial>& trials);

@@ -1,4 +1,4 @@
-#include "runners/lifecycle/stretch.hpp"
+#include "runners/lifecycle/measurement_interval.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,19 +7,19 @@ namespace fenceline::lifecycle {
 namespace {
 
 constexpr double students_t = 2.365;  // two-sided, at 95%, for one degree of freedom less than there are windows
-static_assert(Stretch::windows == 8);
+static_assert(MeasurementInterval::windows == 8);
 
 }  // namespace
 
-bool Stretch::has(std::size_t gauge) const {
+bool MeasurementInterval::has(std::size_t gauge) const {
   return std::ranges::all_of(readings, [&](const Reading& reading) { return reading[gauge].has_value(); });
 }
 
-double Stretch::rise(std::size_t gauge) const {
+double MeasurementInterval::rise(std::size_t gauge) const {
   return has(gauge) ? *readings.back()[gauge] - *readings.front()[gauge] : 0;
 }
 
-Slope Stretch::slope(std::size_t gauge) const {
+Slope MeasurementInterval::slope(std::size_t gauge) const {
   if (!has(gauge)) return {};
   const double whole = rise(gauge);
   double squares = 0;

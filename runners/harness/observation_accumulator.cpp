@@ -1,4 +1,4 @@
-#include "runners/harness/logbook.hpp"
+#include "runners/harness/observation_accumulator.hpp"
 
 #include <fmt/format.h>
 
@@ -14,11 +14,11 @@ constexpr std::size_t listed_trials = 8;
 
 }  // namespace
 
-Tuner& Logbook::tuner(std::uint32_t depth, const KnobSpace& space, const Tuner::Options& options) {
+Tuner& ObservationAccumulator::tuner(std::uint32_t depth, const KnobSpace& space, const Tuner::Options& options) {
   return tuners_.try_emplace(depth, space, options).first->second;
 }
 
-void Logbook::count(Counts counts, std::uint32_t depth, Tuner::Candidate& candidate, double promise) {
+void ObservationAccumulator::count(Counts counts, std::uint32_t depth, Tuner::Candidate& candidate, double promise) {
   const double batch_end = observation_.counts.seconds + counts.seconds;
   if (counts.hits > 0 && batch_end >= next_burst_at_) {
     counts.bursts = 1;
@@ -30,34 +30,36 @@ void Logbook::count(Counts counts, std::uint32_t depth, Tuner::Candidate& candid
   if (seconds_since(reported_) > seconds_between_reports) report();
 }
 
-void Logbook::report() {
+void ObservationAccumulator::report() {
   summarise();
   if (!progress_(observation_) && going()) end(Status::interrupted, "stopped on request");
   reported_ = Clock::now();
 }
 
-void Logbook::end(Status status, std::string reason) {
+void ObservationAccumulator::end(Status status, std::string reason) {
   observation_.status = status;
   observation_.reason = std::move(reason);
 }
 
-void Logbook::end_for_timeouts() {
+void ObservationAccumulator::end_for_timeouts() {
   end(Status::timeout,
       fmt::format("a wait expired in {} of {} rounds", counts().timeouts, counts().timeouts + counts().rounds));
 }
 
-void Logbook::setup_is_done() {
+void ObservationAccumulator::setup_is_done() {
   forgiven_seconds_ = std::max(0.0, seconds_since(start_) - most_setup_share * budget_.seconds);
 }
 
-double Logbook::seconds_left() const { return budget_.seconds + forgiven_seconds_ - seconds_since(start_); }
+double ObservationAccumulator::seconds_left() const {
+  return budget_.seconds + forgiven_seconds_ - seconds_since(start_);
+}
 
-Observation Logbook::finish() {
+Observation ObservationAccumulator::finish() {
   summarise();
   return std::move(observation_);
 }
 
-void Logbook::summarise() {
+void ObservationAccumulator::summarise() {
   describe_(observation_);
   std::vector<std::pair<std::uint32_t, const Tuner::Candidate*>> tried;
   for (const auto& [depth, tuner] : tuners_) {

@@ -1,4 +1,4 @@
-#include "kernels/chores.hpp"
+#include "kernels/utility_kernels.hpp"
 
 #include <fmt/format.h>
 
@@ -25,7 +25,8 @@ KernelSource emit(const Dialect& dialect, Signature signature, const std::string
   return assemble(dialect, signature, out.text());
 }
 
-Chore chore(const Rows& rows, const std::vector<std::uint64_t>& pointers, std::vector<std::uint32_t> numbers) {
+UtilityLaunch utility(const Rows& rows, const std::vector<std::uint64_t>& pointers,
+                      std::vector<std::uint32_t> numbers) {
   const std::uint32_t total = rows.words * rows.slots;
   const std::uint32_t blocks = std::clamp((total + threads - 1) / threads, 1U, max_blocks);
   numbers.insert(numbers.begin(), {blocks * threads, total, rows.words, rows.stride_words});
@@ -41,8 +42,8 @@ KernelSource emit_arm_kernel(const Dialect& dialect) {
               row_word(dialect) + " = a.base + slot * a.per_slot + w * a.per_word;");
 }
 
-Chore arm_chore(const Rows& rows, const Ramp& ramp) {
-  return chore(rows, {rows.address}, {ramp.base, ramp.per_slot, ramp.per_word});
+UtilityLaunch arm_launch(const Rows& rows, const Ramp& ramp) {
+  return utility(rows, {rows.address}, {ramp.base, ramp.per_slot, ramp.per_word});
 }
 
 KernelSource emit_gather_kernel(const Dialect& dialect) {
@@ -50,6 +51,6 @@ KernelSource emit_gather_kernel(const Dialect& dialect) {
               fmt::format("{} = {};", dialect.element({"to"}, "i"), row_word(dialect)));
 }
 
-Chore gather_chore(const Rows& rows, std::uint64_t to) { return chore(rows, {rows.address, to}, {}); }
+UtilityLaunch gather_launch(const Rows& rows, std::uint64_t to) { return utility(rows, {rows.address, to}, {}); }
 
 }  // namespace fenceline

@@ -1,4 +1,4 @@
-#include "runners/tuning/lore.hpp"
+#include "runners/tuning/tuning_history.hpp"
 
 #include <fmt/format.h>
 
@@ -15,7 +15,8 @@ std::string family_of(const Plan& plan) {
   std::string family;
   for (const Storage& storage : plan.memory) family += fmt::format("{} {},", name_of(storage.kind), storage.bytes);
   for (const Actor& actor : plan.phases.front().actors) {
-    family += fmt::format(";{} {} {} {}:", name_of(actor.on), name_of(actor.submit), actor.seat.block, actor.seat.warp);
+    family += fmt::format(";{} {} {} {}:", name_of(actor.on), name_of(actor.submit), actor.placement.block,
+                          actor.placement.warp);
     for (const Action& action : actor.actions) {
       if (action.location != no_index) family += fmt::format("{} {},", name_of(action.op), action.location);
     }
@@ -25,13 +26,13 @@ std::string family_of(const Plan& plan) {
 
 }  // namespace
 
-void Lore::learn(const Plan& plan, const std::vector<Trial>& trials) {
+void TuningHistory::learn(const Plan& plan, const std::vector<Trial>& trials) {
   if (trials.empty() || trials.front().counts.hits == 0) return;
   finds_.push_front({family_of(plan), trials.front().knobs});
   if (finds_.size() > most_finds) finds_.pop_back();
 }
 
-std::vector<Knobs> Lore::hints(const Plan& plan, const Knobs& defaults, std::size_t most) const {
+std::vector<Knobs> TuningHistory::hints(const Plan& plan, const Knobs& defaults, std::size_t most) const {
   const std::string family = family_of(plan);
   std::vector<Knobs> hints;
   for (const bool related : {true, false}) {

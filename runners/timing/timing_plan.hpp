@@ -1,4 +1,5 @@
-// A plan as it is timed: with no observer, and with each step left out in turn. Nothing here needs a device.
+// Turns a plan into what is timed: the queues' work without the hosts that only observe it, and a variant without each
+// step, from which that step's cost follows. Nothing here needs a device.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +23,7 @@ struct Omission {
   std::string refusal;  // why the rest cannot be timed without it; empty if it can
 };
 
-struct Course {
+struct TimingPlan {
   // In its first state only. A host keeps its steps only if a queue waits for it, and then not its checks or submits.
   Plan plan;
   // All that the queues do in a round, in an order in which it can be submitted at once.
@@ -37,7 +38,7 @@ struct Course {
 void require_timeable(const Plan& plan, const Traits& traits);
 
 // Throws Unsupported, saying why, if the queues' work cannot be held behind a gate.
-Course lay_course(const Plan& plan);
+TimingPlan make_timing_plan(const Plan& plan);
 
 // Every step of every queue, each followed by those inside it; none is refused.
 std::vector<Omission> list_steps(const Plan& plan);
@@ -45,8 +46,8 @@ std::vector<Omission> list_steps(const Plan& plan);
 // The plan's phase without the step. A kernel that loses a step is put at `spare` among the plan's kernels.
 Phase leave_out(Plan& plan, const Omission& omission, std::size_t spare);
 
-// How many rounds make a lap of about so long, by a rough model. It depends on no measurement, so every run of a case
-// times the same lap.
-std::uint32_t rounds_per_lap(const Plan& plan, double lap_us, bool software);
+// How many rounds take about so long, by a rough model. It depends on no measurement, so every run of a case times
+// batches of the same size.
+std::uint32_t rounds_per_timed_batch(const Plan& plan, double batch_us, bool software);
 
 }  // namespace fenceline

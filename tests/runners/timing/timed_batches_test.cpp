@@ -1,5 +1,5 @@
 // The method, on a device whose clock is a sum of known prices.
-#include "runners/timing/laps.hpp"
+#include "runners/timing/timed_batches.hpp"
 
 #include <gmock/gmock.h>
 
@@ -102,8 +102,8 @@ class PricedDevice final : public Device {
     return cpu_->allocate(kind, bytes);
   }
   std::unique_ptr<Module> load(const KernelSource& source) override { return cpu_->load(source); }
-  void start_chore(const Launch& launch) override { cpu_->start_chore(launch); }
-  void finish_chores() override { cpu_->finish_chores(); }
+  void launch_utility(const Launch& launch) override { cpu_->launch_utility(launch); }
+  void finish_utilities() override { cpu_->finish_utilities(); }
   std::unique_ptr<Queues> open_queues(const Plan& plan, std::uint32_t slots) override {
     return cpu_->open_queues(plan, slots);
   }
@@ -113,20 +113,20 @@ class PricedDevice final : public Device {
   std::unique_ptr<Device> cpu_ = make_backend()->open(0);
 };
 
-class Laps : public testing::Test {
+class TimedBatches : public testing::Test {
  protected:
   Repetition time(const Sketch& sketch, double limit_seconds = 1e6) {
-    return run_laps(workshop, lower(sketch.parsed(), Api::cpu),
-                    {.limit_seconds = limit_seconds, .least_pairs = 8, .most_rounds = 64, .lap_us = 1e6});
+    return time_batches(device_context, lower(sketch.parsed(), Api::cpu),
+                        {.limit_seconds = limit_seconds, .least_pairs = 8, .most_rounds = 64, .batch_us = 1e6});
   }
 
   static auto all_are(double ns) { return AllOf(Not(IsEmpty()), Each(DoubleEq(ns))); }
 
   Machine machine;
-  Workshop workshop{std::make_unique<PricedDevice>(machine)};
+  DeviceContext device_context{std::make_unique<PricedDevice>(machine)};
 };
 
-TEST_F(Laps, ChargeARoundNeitherForTimestampsNorForItsGraphsLaunch) {
+TEST_F(TimedBatches, ChargeARoundNeitherForTimestampsNorForItsGraphsLaunch) {
   for (const char* submit : {"", as_graph}) {
     const Repetition found = time({.q = steps(barrier, signal_flag), .cpu = await_flag, .q_keys = submit});
     EXPECT_EQ(found.rounds, 64);
@@ -137,7 +137,7 @@ TEST_F(Laps, ChargeARoundNeitherForTimestampsNorForItsGraphsLaunch) {
   }
 }
 
-TEST_F(Laps, PriceABatchAndEachOfItsMembers) {
+TEST_F(TimedBatches, PriceABatchAndEachOfItsMembers) {
   const Repetition found = time({.q = steps("{'op': 'batch', 'steps': [{'op': 'barrier', 'repeat': 8},"
                                             " {'op': 'write_value', 'to': 'flag'}]}",
                                             "{'op': 'batch', 'steps': [{'op': 'barrier'}]}")});
@@ -148,14 +148,14 @@ TEST_F(Laps, PriceABatchAndEachOfItsMembers) {
   EXPECT_THAT(found.steps.at(4).device_ns, all_are(50 + 200)) << "a batch goes with its last member";
 }
 
-TEST_F(Laps, IncludeWhatAHostWouldHaveSubmitted) {
+TEST_F(TimedBatches, IncludeWhatAHostWouldHaveSubmitted) {
   const Repetition found =
       time({.q = steps(barrier, signal_flag), .cpu = "{'op': 'submit', 'queue': 'q', 'count': 1}"});
   EXPECT_EQ(found.rounds, 1);
   EXPECT_THAT(found.device_ns, all_are(900));
 }
 
-TEST_F(Laps, GetShorterWhenTheQueueFillsUpBehindTheGate) {
+TEST_F(TimedBatches, GetShorterWhenTheQueueFillsUpBehindTheGate) {
   machine.capacity = 20;
   const Repetition found = time({.q = signal_flag});
   EXPECT_EQ(found.rounds, 16);
@@ -167,13 +167,13 @@ TEST_F(Laps, GetShorterWhenTheQueueFillsUpBehindTheGate) {
   EXPECT_THAT(none.no_device, HasSubstr("behind a gate"));
 }
 
-TEST_F(Laps, OpenTheGateWhenTheApiFails) {
+TEST_F(TimedBatches, OpenTheGateWhenTheApiFails) {
   machine.fails_at = 3;
   EXPECT_THROW(time({.q = signal_flag}), std::runtime_error);
   EXPECT_TRUE(machine.gate_is_open);
 }
 
-TEST_F(Laps, SayWhichStepsTheTimeDidNotReach) {
+TEST_F(TimedBatches, SayWhichStepsTheTimeDidNotReach) {
   const Repetition found = time({.q = steps(barrier, signal_flag)}, 0);
   EXPECT_EQ(found.device_ns.size(), 1);
   EXPECT_THAT(found.steps, Each(testing::Field(&StepSamples::no_samples, HasSubstr("in time"))));

@@ -1,4 +1,4 @@
-// A test of threads set up on a device, run a batch of launches at a time.
+// Runs many instances of a test of threads on a device, one batch of launches a call, and counts their outcomes.
 #pragma once
 
 #include <cstdint>
@@ -10,17 +10,17 @@
 
 namespace fenceline {
 
-struct RigParts {
-  Workshop& workshop;
+struct ExecutorParts {
+  DeviceContext& device_context;
   const Plan& plan;
   const InstanceShape& shape;
   const Capacity& capacity;
   InstanceMemory& memory;
 };
 
-class Rig {
+class InstanceExecutor {
  public:
-  virtual ~Rig() = default;
+  virtual ~InstanceExecutor() = default;
 
   // Does what a new arrangement needs once, such as compiling for its block size.
   virtual void prepare() = 0;
@@ -29,9 +29,9 @@ class Rig {
 };
 
 // Launch follows launch, each counted and re-armed by a kernel, and the host reads only the batch's histogram.
-std::unique_ptr<Rig> make_device_rig(const RigParts& parts, const OutcomeCode& code);
+std::unique_ptr<InstanceExecutor> make_device_executor(const ExecutorParts& parts, const OutcomeCode& code);
 
 // The host arms and counts each launch, and CPU threads play the agents that no kernel does.
-std::unique_ptr<Rig> make_hosted_rig(const RigParts& parts);
+std::unique_ptr<InstanceExecutor> make_hosted_executor(const ExecutorParts& parts);
 
 }  // namespace fenceline

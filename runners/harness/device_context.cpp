@@ -1,4 +1,4 @@
-#include "runners/harness/workshop.hpp"
+#include "runners/harness/device_context.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -36,7 +36,7 @@ std::unique_ptr<Signal> Device::make_signal(std::uint32_t /*writes*/) {
   throw std::logic_error("this API has no counted cells");
 }
 
-Workshop::Workshop(std::unique_ptr<Device> device) : device_(std::move(device)) {
+DeviceContext::DeviceContext(std::unique_ptr<Device> device) : device_(std::move(device)) {
   if (const Dialect* dialect = device_->dialect()) {
     arm_ = device_->load(emit_arm_kernel(*dialect));
     gather_ = device_->load(emit_gather_kernel(*dialect));
@@ -44,7 +44,7 @@ Workshop::Workshop(std::unique_ptr<Device> device) : device_(std::move(device)) 
   }
 }
 
-std::map<MemoryKind, Buffer*> Workshop::begin_case(const std::map<MemoryKind, std::uint64_t>& bytes) {
+std::map<MemoryKind, Buffer*> DeviceContext::begin_case(const std::map<MemoryKind, std::uint64_t>& bytes) {
   if (modules_.size() > kept_modules) modules_.clear();
   if (signals_.size() > kept_sorts_of_signal) signals_.clear();
   signals_taken_.clear();
@@ -70,19 +70,19 @@ std::map<MemoryKind, Buffer*> Workshop::begin_case(const std::map<MemoryKind, st
   return buffers;
 }
 
-const Module& Workshop::module(const KernelSource& source) {
+const Module& DeviceContext::module(const KernelSource& source) {
   if (!modules_.contains(source.text)) modules_.emplace(source.text, device_->load(source));
   return *modules_.at(source.text);
 }
 
-Signal& Workshop::signal(std::uint32_t writes) {
+Signal& DeviceContext::signal(std::uint32_t writes) {
   std::vector<std::unique_ptr<Signal>>& kept = signals_[writes];
   std::size_t& taken = signals_taken_[writes];
   if (taken == kept.size()) kept.push_back(device_->make_signal(writes));
   return *kept[taken++];
 }
 
-void Workshop::write(const Strip& strip, std::uint32_t slots, const Ramp& ramp) {
+void DeviceContext::write(const Strip& strip, std::uint32_t slots, const Ramp& ramp) {
   if (!strip.slots.front().is_mapped()) {
     write_by_device(strip, slots, ramp);
     return;
@@ -94,20 +94,20 @@ void Workshop::write(const Strip& strip, std::uint32_t slots, const Ramp& ramp) 
   }
 }
 
-void Workshop::write_by_device(const Strip& strip, std::uint32_t slots, const Ramp& ramp) {
+void DeviceContext::write_by_device(const Strip& strip, std::uint32_t slots, const Ramp& ramp) {
   write_by_device(rows_of(strip, 0, slots, {0, strip.words}), ramp);
 }
 
-void Workshop::write_by_device(const Rows& rows, const Ramp& ramp) { start(*arm_, arm_chore(rows, ramp)); }
+void DeviceContext::write_by_device(const Rows& rows, const Ramp& ramp) { start(*arm_, arm_launch(rows, ramp)); }
 
-void Workshop::finish_writes() {
+void DeviceContext::finish_writes() {
   std::atomic_thread_fence(std::memory_order_seq_cst);  // also empties write-combining buffers
-  if (chores_pending_) device_->finish_chores();
-  chores_pending_ = false;
+  if (utilities_pending_) device_->finish_utilities();
+  utilities_pending_ = false;
 }
 
-std::vector<std::uint32_t> Workshop::read(const Strip& strip, std::uint32_t first_slot, std::uint32_t slots,
-                                          WordRange range) {
+std::vector<std::uint32_t> DeviceContext::read(const Strip& strip, std::uint32_t first_slot, std::uint32_t slots,
+                                               WordRange range) {
   std::vector<std::uint32_t> words(std::size_t{slots} * range.count);
   const auto into = [&](std::uint32_t slot, std::uint32_t word) {
     return &words[std::size_t{slot} * range.count + word];
@@ -127,7 +127,7 @@ std::vector<std::uint32_t> Workshop::read(const Strip& strip, std::uint32_t firs
     for (std::uint32_t word = 0; word < range.count; word += staging_words) {
       const Rows rows = rows_of(strip, first_slot + slot, std::min(rows_at_once, slots - slot),
                                 {range.first + word, std::min(staging_words, range.count - word)});
-      start(*gather_, gather_chore(rows, staging_->device));
+      start(*gather_, gather_launch(rows, staging_->device));
       finish_writes();
       std::memcpy(into(slot, word), staging_->host, std::size_t{rows.words} * rows.slots * 4);
     }
@@ -135,9 +135,9 @@ std::vector<std::uint32_t> Workshop::read(const Strip& strip, std::uint32_t firs
   return words;
 }
 
-void Workshop::start(const Module& module, Chore chore) {
-  device_->start_chore({&module, chore.blocks, chore.threads, std::move(chore.arguments)});
-  chores_pending_ = true;
+void DeviceContext::start(const Module& module, UtilityLaunch utility) {
+  device_->launch_utility({&module, utility.blocks, utility.threads, std::move(utility.arguments)});
+  utilities_pending_ = true;
 }
 
 }  // namespace fenceline

@@ -5,13 +5,13 @@
 #include <cstdint>
 
 #include "runners/harness/batch.hpp"
-#include "runners/harness/workshop.hpp"
+#include "runners/harness/device_context.hpp"
 
 namespace fenceline {
 
-class Armourer {
+class MemoryInitialiser {
  public:
-  Armourer(Workshop& workshop, const Batch& batch);
+  MemoryInitialiser(DeviceContext& device_context, const Batch& batch);
 
   // Once the batch has its depth and the layout its placement.
   void poison_new_payloads();
@@ -26,7 +26,7 @@ class Armourer {
   void set_control(std::uint32_t word, std::uint32_t value);
   void arm_location(std::size_t location);
 
-  Workshop& workshop_;
+  DeviceContext& device_context_;
   const Batch& batch_;
   bool uses_control_ = false;
   bool uses_entries_ = false;

@@ -1,4 +1,4 @@
-// The entries (see Plan::entries) of each round of a batch.
+// What the agents found in each round of a batch: how waits and checks ended, and the registers. See Plan::entries.
 #pragma once
 
 #include <algorithm>
@@ -11,12 +11,12 @@
 
 namespace fenceline {
 
-class Ledger {
+class RoundResults {
  public:
   using Words = std::array<std::uint32_t, entry::words>;
 
   // The padding keeps two entries, which two threads may write, off one cache line.
-  Ledger(std::size_t entries, std::uint32_t slots) : stride_(slots + 8), words_(entries * stride_) {}
+  RoundResults(std::size_t entries, std::uint32_t slots) : stride_(slots + 8), words_(entries * stride_) {}
 
   Words& at(std::size_t entry, std::uint32_t slot) { return words_[entry * stride_ + slot]; }
   [[nodiscard]] const Words& at(std::size_t entry, std::uint32_t slot) const { return words_[entry * stride_ + slot]; }
