@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "campaign/target_run.hpp"
+#include "litmus/stable_sort.hpp"
 #include "platform/signals.hpp"
 #include "reports/clean_rule.hpp"
 
@@ -56,7 +57,7 @@ void TargetRun::finish_controls(Variants variants) {
     if (ControlRuns::lacks_rounds(results_[index])) open.push_back(index);
   }
   // What time is left goes first to those that lack least.
-  std::ranges::stable_sort(open, {}, [&](std::size_t index) {
+  stable_sort_by(open, [&](std::size_t index) {
     const ControlResult& control = results_[index].control.value();
     return shortfall(control.hit_at.value(), control.case_there);
   });
@@ -125,7 +126,7 @@ std::vector<TargetRun*> TargetRun::variants_that_hit(Variants variants, std::siz
       others.push_back(other);
     }
   }
-  std::ranges::stable_sort(others, std::greater{}, hits);
+  stable_sort_by(others, hits, std::greater{});
   return others;
 }
 

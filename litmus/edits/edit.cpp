@@ -72,7 +72,7 @@ auto place_of(const Change& change) {
   // The order in which insertions at one place end up, after any that are not listed.
   constexpr std::array ops{Op::flush, Op::fence, Op::submit, Op::sync, Op::invalidate, Op::barrier, Op::record};
   const auto* listed = std::ranges::find(ops, change.inserted.op);
-  const auto last_first = listed == ops.end() ? 1 : ops.begin() - listed;
+  const auto last_first = change.goes_first || listed == ops.end() ? 1 : ops.begin() - listed;
   return std::tuple(change.at.agent, no_index - change.at.top, change.at.inner == no_index, no_index - change.at.inner,
                     change.kind, last_first);
 }

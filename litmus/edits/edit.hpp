@@ -30,6 +30,7 @@ struct Change {
   Position at;
   std::function<void(Step&)> modify;  // in both states, if the step has an update
   Step inserted;                      // a record, wait or sync that names nothing gets the edit's own new event
+  bool goes_first = false;            // of the insertions at its place
 };
 
 inline Change inserting(const Position& at, Step step) { return {Change::Kind::insert, at, {}, std::move(step)}; }

@@ -4,6 +4,8 @@
 #include <climits>
 #include <cstdint>
 
+#include "litmus/stable_sort.hpp"
+
 namespace fenceline {
 namespace {
 
@@ -30,7 +32,7 @@ class BranchAndBound {
       std::erase_if(lists.emplace_back(each.any_of),
                     [&](std::size_t item) { return states_[item] == State::left_out; });
     }
-    std::ranges::stable_sort(lists, {}, &ItemSet::size);
+    stable_sort_by(lists, &ItemSet::size);
     return lists;
   }
 

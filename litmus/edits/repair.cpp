@@ -15,6 +15,7 @@
 #include "litmus/edits/hitting_set.hpp"
 #include "litmus/edits/intent.hpp"
 #include "litmus/edits/strengthen.hpp"
+#include "litmus/stable_sort.hpp"
 #include "litmus/test.hpp"
 
 namespace fenceline {
@@ -40,7 +41,7 @@ ItemSet without(const ItemSet& a, std::span<const std::size_t> b) {
 
 // In the order of the steps. Steps that get the same scope are named in one change.
 std::vector<std::string> texts_of(std::vector<const Edit*> edits) {
-  std::ranges::stable_sort(edits, {}, [](const Edit* edit) {
+  stable_sort_by(edits, [](const Edit* edit) {
     const Position at = edit->changes.empty() ? Position{no_index} : edit->changes.front().at;
     return std::tuple(at.agent, at.top, at.inner + 1);
   });
@@ -69,7 +70,7 @@ bool can_be_written(const Case& source) {
 class FixSearch {
  public:
   FixSearch(Strengthenings all, const Rulebook& rules) : all_(std::move(all)), rules_(rules) {
-    std::ranges::stable_sort(all_.list, {}, [](const Strengthening& each) { return each.edit.rank; });
+    stable_sort_by(all_.list, [](const Strengthening& each) { return each.edit.rank; });
     // Of two fixes that are equally strong, the one with fewer edits wins.
     for (const Strengthening& each : all_.list) costs_.push_back(each.edit.rank * 64 + 1);
   }

@@ -74,10 +74,21 @@ class AccessStrengthener {
            (case_.exists.kind == Condition::Kind::expression && (api_ != Api::vulkan || !on_device(placed)));
   }
 
+  // On CUDA a seq_cst access is lowered to a fence and an access. One such access may so do the work of two, which it
+  // would not in C++. Unless the test is written with them, the fix takes the fence itself.
+  [[nodiscard]] bool would_pass_for_a_fence(const Placed& placed) const {
+    const auto is_seq_cst_access = [](const Placed& each) {
+      return is_cell_access(each.step.op) && each.step.order == Order::seq_cst;
+    };
+    return api_ == Api::cuda && on_device(placed) && is_cell_access(placed.step.op) &&
+           std::ranges::none_of(to_.steps, is_seq_cst_access);
+  }
+
   void raise_order(const Placed& placed) {
     const Order now = placed.step.order;
     for (const Order order : stronger_orders(placed.step.op)) {
       if (order == now || combined(now, order) != order || !may_take(placed, order)) continue;
+      if (order == Order::seq_cst && would_pass_for_a_fence(placed)) continue;
       Edit edit = setting(placed, "order", name_of(order), 0, [=](Step& step) {
         // A plain access's Vulkan flags would mean something else on an atomic.
         if (step.order == Order::plain) {

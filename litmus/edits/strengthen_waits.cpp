@@ -25,6 +25,7 @@ class WaitStrengthener {
     for (const Placed& later : to_.steps) {
       if (later.parent != nullptr || kind_of(later) == AgentKind::thread) continue;
       offered_.clear();
+      if (later.step.engine == Engine::dma) submit_once_released(later);
       for (const Placed& earlier : to_.steps) {
         if (earlier.parent != nullptr) continue;
         if (earlier.at.agent == later.at.agent) {
@@ -47,6 +48,7 @@ class WaitStrengthener {
     const auto meets = [&](const Step& step) {
       return any_within(earlier, [&](const Step& a) {
         return any_within(step, [&](const Step& b) {
+          if (a.op == Op::rmw && b.op == Op::rmw) return false;  // neither is meant to come first
           return (writes(a.op) && touches(b, a.location)) || (writes(b.op) && touches(a, b.location));
         });
       });
@@ -109,10 +111,7 @@ class WaitStrengthener {
   // The queue's steps from `later` on, if no host submits any of them yet.
   void submit_after(const Placed& earlier, const Placed& later) {
     const Agent& queue = case_.agents[later.at.agent];
-    const auto submits_it = [&](const Placed& each) {
-      return each.step.op == Op::submit && each.step.queue == later.at.agent;
-    };
-    if (std::ranges::any_of(to_.steps, submits_it) || polls(earlier.step.op)) return;
+    if (is_submitted(later) || polls(earlier.step.op)) return;
     const bool is_whole = later.at.top == 0 || queue.submit != Submit::eager;
     const auto count = static_cast<std::uint32_t>(is_whole ? 0 : queue.steps.size() - later.at.top);
     const std::string what = is_whole ? in_quotes(queue.name) : fmt::format("the steps from {} on", later.path);
@@ -121,6 +120,33 @@ class WaitStrengthener {
            0,
            {inserting(position_after(earlier.at), {{.op = Op::submit, .queue = later.at.agent, .count = count}})}},
           false);
+  }
+
+  // A DMA copy is only promised what was released before its call. So a host waits for its queue's earlier steps, and
+  // submits the rest then.
+  void submit_once_released(const Placed& copy) {
+    const Agent& queue = case_.agents[copy.at.agent];
+    const auto host = std::ranges::find(case_.agents, AgentKind::host, &Agent::on);
+    if (copy.at.top == 0 || queue.submit != Submit::eager || host == case_.agents.end() || is_submitted(copy)) return;
+    const Position start{static_cast<std::size_t>(host - case_.agents.begin()), 0};
+    const auto count = static_cast<std::uint32_t>(queue.steps.size() - copy.at.top);
+    Change sync = inserting(start, {{.op = Op::sync}});
+    sync.goes_first = true;
+    offer({copy.at.agent, copy.at.top - 1}, copy,
+          {fmt::format(
+               "record an event before {0}; and begin {1} with a sync of it and a submit of the steps from {0} on",
+               copy.path, in_quotes(host->name)),
+           0,
+           {inserting(copy.at, {{.op = Op::record}}), std::move(sync),
+            inserting(start, {{.op = Op::submit, .queue = copy.at.agent, .count = count}})}},
+          false);
+  }
+
+  // Whether some host submits steps of this one's queue.
+  [[nodiscard]] bool is_submitted(const Placed& queued) const {
+    return std::ranges::any_of(to_.steps, [&](const Placed& each) {
+      return each.step.op == Op::submit && each.step.queue == queued.at.agent;
+    });
   }
 
   // A blocking copy runs on the null stream, and may return before it has finished.

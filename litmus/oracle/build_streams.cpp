@@ -101,19 +101,22 @@ class StreamBuilder final : public Builder {
   }
 
   void transfer(Thread& queue, const Action& action, const Delivery& delivery) {
+    Point done = no_point;
     Point done_on_host = no_point;  // when the copy has finished with its host memory
     if (action.op == Op::copy && kind_of(action.source) == MemoryKind::pageable) {
       // The driver may stage pageable memory during the call, before the stream gets that far.
       Thread early = queue;
       early.at = follow(delivery.enter, action, everything);
       add({queue.at, early.at, everything, {Rule::pageable_in_order}});
-      const bool all_early = kind_of(action.location) != MemoryKind::device;
-      copy(early, all_early ? early : queue, action);
-      add({early.at, queue.finish, everything});
-      done_on_host = early.at;
+      Thread early_writer = early;
+      Thread& writer = kind_of(action.location) == MemoryKind::device ? queue : early_writer;
+      copy(early, writer, action);
+      add({writer.at, queue.finish, everything});
+      done = writer.at;
+      done_on_host = is_host_memory(action.location) ? done : early.at;
     } else {
       step(queue, action);
-      done_on_host = queue.at;
+      done = done_on_host = queue.at;
     }
     mark_as_flag(action);
 
@@ -126,8 +129,7 @@ class StreamBuilder final : public Builder {
       call_waits_for(done_on_host, {Rule::host_copy});
     if (kind_of(action.source) != MemoryKind::pageable && kind_of(action.location) != MemoryKind::pageable) return;
     call_waits_for(done_on_host, {Rule::pageable_on_return});
-    if (kind_of(action.location) == MemoryKind::device)
-      call_waits_for(queue.at, {Rule::pageable_on_return, Rule::pageable_upload});
+    call_waits_for(done, {Rule::pageable_on_return, Rule::pageable_upload});
   }
 
   void mark_as_flag(const Action& action) {

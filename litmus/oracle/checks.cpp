@@ -31,18 +31,22 @@ class Tracer {
         wanted_(wanted),
         argument_(argument) {}
 
-  std::optional<Flaw> trace(std::uint32_t first, std::uint32_t end) {
+  // At most one flaw for each read on the way.
+  std::vector<Flaw> trace(std::uint32_t first, std::uint32_t end, bool only_first) {
+    std::vector<Flaw> flaws;
     pending_.emplace_back(check_, first, end);
     while (!pending_.empty()) {
       const auto [read, from, to] = pending_.back();
       pending_.pop_back();
       for (std::uint32_t word = from; word < to;) {
         const std::uint32_t next = next_cut(read, word, to);
-        if (const auto flaw = examine(read, word, next)) return flaw;
+        const std::optional<Flaw> flaw = examine(read, word, next);
+        if (flaw && std::ranges::count(flaws, read, &Flaw::read) == 0) flaws.push_back(*flaw);
+        if (flaw && only_first) return flaws;
         word = next;
       }
     }
-    return std::nullopt;
+    return flaws;
   }
 
  private:
@@ -86,13 +90,13 @@ class Tracer {
     const std::size_t meant = first_that_does(latest);
     const std::size_t missed = first_that_does(racing);
     if (latest.empty() ? !starts_right(read) : meant == no_index && missed != no_index) {
+      if (missed != no_index) follow_copy(missed, first, end);
       return Flaw{Flaw::Kind::stale, check_, read, missed};
     }
     for (const std::vector<std::size_t>* writes : {&latest, &racing}) {
       for (const std::size_t write : *writes) {
         if (!brings_it(write)) return Flaw{Flaw::Kind::overwritten, check_, read, write, meant};
-        const std::size_t source = program_.events[write].value_from;
-        if (source != no_index && traced_.emplace(source, first, end).second) pending_.emplace_back(source, first, end);
+        follow_copy(write, first, end);
       }
     }
     if (!racing.empty() || latest.size() > 1) {
@@ -107,6 +111,12 @@ class Tracer {
     }
     for (const std::size_t write : latest) rest_on({write, read});
     return std::nullopt;
+  }
+
+  // If the write is a copy's, what that copy reads must be right too.
+  void follow_copy(std::size_t write, std::uint32_t first, std::uint32_t end) {
+    const std::size_t source = program_.events[write].value_from;
+    if (source != no_index && traced_.emplace(source, first, end).second) pending_.emplace_back(source, first, end);
   }
 
   bool is_replaced(std::size_t write, std::span<const std::size_t> by) {
@@ -151,10 +161,9 @@ std::vector<Flaw> find_flaws(const Execution& execution, Argument& argument,
     for (const Segment& segment : check.action->content) {
       Tracer tracer(execution, index, segment.content, argument);
       const std::uint32_t end = std::min(segment.first_word + segment.words, check.first_word + check.words);
-      if (const auto flaw = tracer.trace(std::max(segment.first_word, check.first_word), end)) {
-        flaws.push_back(*flaw);
-        break;
-      }
+      const std::vector<Flaw> found = tracer.trace(std::max(segment.first_word, check.first_word), end, only_first);
+      flaws.insert(flaws.end(), found.begin(), found.end());
+      if (!found.empty()) break;
     }
   }
   return flaws;

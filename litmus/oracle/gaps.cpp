@@ -112,12 +112,14 @@ class FlagPair {
     const Event& end = events_[of_writer ? write_ : read_];
     const std::string& path = end.action->path;
     const char* half = of_writer ? "release" : "acquire";
-    if (end.order == Order::plain) return fmt::format("{} is not an atomic access", path);
-    if (end.scope < scope_) {
-      return fmt::format("{} has {} scope, which leaves out {}", path, name_of(end.scope),
-                         events_[of_writer ? read_ : write_].action->path);
-    }
     const Event* fence = of_writer ? releaser(program_, write_, scope_) : acquirer(program_, read_, scope_);
+    const bool is_ordered = fence != nullptr || (of_writer ? end.releases() : end.acquires());
+    const std::string also = is_ordered ? "" : fmt::format(", and does not {}", half);
+    if (end.order == Order::plain) return fmt::format("{} is not an atomic access{}", path, also);
+    if (end.scope < scope_) {
+      return fmt::format("{} has {} scope, which leaves out {}{}", path, name_of(end.scope),
+                         events_[of_writer ? read_ : write_].action->path, also);
+    }
     if (fence == nullptr) {
       return fmt::format("{} does not {}, and its thread has no fence of {} scope that does so for it", path, half,
                          name_of(scope_));

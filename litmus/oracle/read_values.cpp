@@ -41,6 +41,16 @@ std::optional<ValueSet> values_during(const Execution& execution, std::size_t re
   return values;
 }
 
+// One event stands for many repetitions of an rmw, and is visible as soon as the first of them is. Only the last
+// repetition, which is an event of its own, tells that all have landed.
+bool has_landed_every_time(const Execution& execution, std::size_t merged, std::size_t read) {
+  const std::vector<Event>& events = execution.setting().program.events;
+  const std::vector<std::size_t>& writers = writers_for(execution, read);
+  const auto last = std::find_if(writers.rbegin(), writers.rend(),
+                                 [&](std::size_t write) { return events[write].action == events[merged].action; });
+  return execution.order().visible(merged, *last) && has_landed(execution, *last, read);
+}
+
 // Of a cell to which every write adds a constant: all that have landed, and any choice of those that are under way.
 std::optional<ValueSet> sums_during(const Execution& execution, std::size_t read) {
   const Setting& setting = execution.setting();
@@ -53,7 +63,7 @@ std::optional<ValueSet> sums_during(const Execution& execution, std::size_t read
     if (update.kind != Event::Kind::update || update.action->rmw > RmwKind::sub || !operand) return std::nullopt;
     if (write == read || execution.order().ordered(read, write)) continue;
     const bool is_certain = has_landed(execution, write, read);
-    if (!is_certain && update.times > 1) return std::nullopt;
+    if (update.times > 1 && !has_landed_every_time(execution, write, read)) return std::nullopt;
     const std::uint64_t change = (update.action->rmw == RmwKind::add ? *operand : 0 - *operand) * update.times;
     setting.effort.spend(sums.size() * 64);
     ValueSet next = is_certain ? ValueSet{} : sums;

@@ -65,7 +65,7 @@ class DataFlow {
     if (observable.kind == Observable::Kind::cell) return values_in(observable.index);
     const Cells& cells = last_loaded_from_[{observable.agent, observable.index}];
     ValueSet values = values_in(cells);
-    if (unloaded_.contains({observable.agent, observable.index})) values.listed.insert(0);
+    if (may_be_zero_.contains({observable.agent, observable.index})) values.listed.insert(0);
     return values;
   }
 
@@ -78,13 +78,16 @@ class DataFlow {
       if (site->location == no_index || case_.memory[site->location].is_payload) continue;
       if (writes(site->op)) add_write(site, loaded_from);
       if (site->into != no_index) loaded_from[{site.agent, site->into}] = site->location;
+      // An rmw that an AMD GPU drops on its way to host memory returns 0.
+      if (site->op == Op::rmw && site->into != no_index && case_.memory[site->location].kind != MemoryKind::device)
+        may_be_zero_.insert({site.agent, site->into});
     }
     for (std::size_t agent = 0; agent < case_.agents.size(); ++agent) {
       for (Register reg{agent, 0}; reg.second < case_.agents[agent].registers.size(); ++reg.second) {
         if (loaded_from.contains(reg)) {
           last_loaded_from_[reg].insert(loaded_from.at(reg));
         } else {
-          unloaded_.insert(reg);
+          may_be_zero_.insert(reg);
         }
       }
     }
@@ -155,7 +158,7 @@ class DataFlow {
   const Case& case_;
   std::vector<std::vector<Write>> writes_;  // by cell
   std::map<Register, Cells> last_loaded_from_;
-  std::set<Register> unloaded_;  // in one of two phases
+  std::set<Register> may_be_zero_;  // whatever was written; so is one that only one of two phases loads
   std::map<std::size_t, ValueSet> known_;
 };
 

@@ -75,7 +75,14 @@ bool contradicts_data_flow(const Case& source, const std::vector<ValueSet>& valu
   const auto depends_on_a_read = [](const Step& step) {
     return step.value.kind == Value::Kind::reg || step.rmw == RmwKind::cas || step.op == Op::copy;
   };
-  if (source.reuse.memory || !std::ranges::all_of(values, fits_a_byte) || !any_step(source, depends_on_a_read))
+  // On a CPU, no memory loses a write or drops an rmw.
+  const auto may_lose_writes = [&](const Step& step) {
+    if (step.location == no_index) return false;
+    const MemoryKind kind = source.memory[step.location].kind;
+    return kind == MemoryKind::host_noncoherent || (step.op == Op::rmw && kind != MemoryKind::device);
+  };
+  if (source.reuse.memory || !std::ranges::all_of(values, fits_a_byte) || !any_step(source, depends_on_a_read) ||
+      any_step(source, may_lose_writes))
     return false;
   Case on_any_api = source;
   on_any_api.apis.clear();

@@ -19,6 +19,7 @@ std::uint64_t device_address_of(void* host) {
 unsigned pinning_flags(MemoryKind kind) {
   if (!platform::has_memory(kind)) throw Unsupported(fmt::format("this platform has no `{}` memory", name_of(kind)));
   if (kind == MemoryKind::host_write_combined) return hipHostMallocWriteCombined | hipHostMallocMapped;
+  // NOLINTNEXTLINE(bugprone-branch-clone): both are 0 on NVIDIA's platform
   return kind == MemoryKind::host_noncoherent ? hipHostMallocNonCoherent : hipHostMallocCoherent;
 }
 

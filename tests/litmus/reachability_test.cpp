@@ -45,6 +45,18 @@ TEST(Untestable, IsAValueThatNothingWrites) {
   EXPECT_EQ(cause(store("x", "1"), load("x"), "b.r == 7 || b.r == 1"), "");
 }
 
+TEST(Untestable, IsNotAnRmwOfHostMemoryThatReturnsZero) {
+  const auto on = [](const char* kind) {
+    const std::string json = fmt::format(
+        R"({{"schema": "fenceline.test/1", "name": "t", "exists": "a.r == 0", "memory": {{"x": {{"kind": "{}", "init": 1}}}},
+            "agents": {{"a": {{"on": "thread", "steps": [{{"op": "rmw", "at": "x", "kind": "cas", "expected": 0, "into": "r"}}]}}}}}})",
+        kind);
+    return why_untestable(parse_test(json, "t.json").cases.at(0)).has_value();
+  };
+  EXPECT_TRUE(on("device"));
+  EXPECT_FALSE(on("host"));
+}
+
 TEST(Untestable, FollowsValuesThroughRegisters) {
   const std::string forward = load("x") + "," + store("y", "'r'");
   EXPECT_EQ(cause(store("x", "5"), forward, "y == 5"), "");

@@ -127,6 +127,43 @@ TEST(Fixes, KeepASubmissionWholeWhenTheyAddAStepToIt) {
   EXPECT_EQ(repair.repaired.value_or(source).agents.at(2).steps.at(0).count, 3);
 }
 
+TEST(Fixes, MakeADmaCopysCallWaitForItsSource) {
+  const Sketch sketch{
+      .q = steps(kernel(write("mid", "a")), op("copy", "'from': 'mid', 'to': 'data', 'engine': 'dma'"), record_e),
+      .cpu = steps(op("sync", "'event': 'e'"), check_data)};
+  EXPECT_THAT(fix_of(sketch.parsed(), Api::hsa), Contains(HasSubstr("a submit of the steps from q.steps[1] on")));
+}
+
+TEST(Fixes, OfStoreBufferingOnCudaHoldInCppToo) {
+  const Sketch sketch{.q = kernel(steps(store("flag", 1, "relaxed"), load("wide", "r0"))),
+                      .p = kernel(steps(store("wide", 1, "relaxed"), load("flag", "r0"))),
+                      .keys = exists("q.r0 == 0 && p.r0 == 0")};
+  EXPECT_THAT(fix_of(sketch.parsed()), ElementsAre(HasSubstr("a seq_cst fence"), HasSubstr("a seq_cst fence")));
+}
+
+TEST(Fixes, LeaveProducersThatShareOnlyACounterIndependent) {
+  const string add = op("rmw", "'at': 'flag', 'order': 'release'");
+  const Sketch sketch{
+      .q = kernel(steps(op("write", "'to': 'data', 'bytes': 32"), add)),
+      .p = kernel(steps(op("write", "'to': 'more'"), add)),
+      .cpu = steps(await("flag", 2), op("check", "'at': 'data', 'bytes': 32"), op("check", "'at': 'more'")),
+      .memory = "'more': {'kind': 'host', 'bytes': 64},"};
+  EXPECT_THAT(fix_of(sketch.parsed(), Api::hip), AllOf(Not(IsEmpty()), Not(Contains(HasSubstr("wait for it")))));
+}
+
+TEST(Reasons, NameEachBrokenHopOfARelayedPayload) {
+  const Sketch sketch{
+      .q = kernel(write("mid", "a")), .p = op("copy", "'from': 'mid', 'to': 'data'"), .cpu = check_data};
+  EXPECT_THAT(gaps_of(sketch.parsed()),
+              IsSupersetOf({HasSubstr(R"(writes to "mid")"), HasSubstr(R"(writes to "data")")}));
+}
+
+TEST(Reasons, NameAMissingReleaseBesideANarrowScope) {
+  const Sketch sketch{.q = kernel(steps(write_data, store("flag", 1, "relaxed", ", 'scope': 'block'"))),
+                      .cpu = steps(await("flag", 1), check_data)};
+  EXPECT_THAT(gaps_of(sketch.parsed()), Contains(AllOf(HasSubstr("block scope"), HasSubstr("does not release"))));
+}
+
 TEST(Reasons, NameANonCoherentLoadAsTheCause) {
   const string loose_check = op("check", "'at': 'mid', 'cuda': {'non_coherent_load': true}");
   const Case source =

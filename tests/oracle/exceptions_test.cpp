@@ -185,6 +185,31 @@ TEST(Atomicity, OfManyAdditionsIsDecidedBesideOtherSteps) {
   EXPECT_NE(beside_eight_additions(data, steps(await("n", 7), load("x", "a", "plain")), "reader.a == 0"), 'F');
 }
 
+TEST(Atomicity, AWaitForPartOfALongRepeatDoesNotSeeAllOfIt) {
+  const auto loading_after = [](int awaited) {
+    const string adding = op("rmw", "'at': 'n', 'order': 'release', 'repeat': 100");
+    return on_cuda(case_of(cell("n", "device"),
+                           steps(agent("a", "thread", adding), agent("b", "thread", adding),
+                                 agent("reader", "thread", steps(await("n", awaited), load("n", "r")))),
+                           exists("reader.r == 160")));
+  };
+  EXPECT_NE(loading_after(150), 'F');
+  EXPECT_EQ(loading_after(200), 'F');
+}
+
+TEST(Copies, FromPageableMemoryOnHipMayStillBeOnTheirWayToTheDevice) {
+  const auto copying_to = [](const char* kind) {
+    return on_hip(Sketch{.q = op("copy", "'from': 'page', 'to': 'to'"),
+                         .p = kernel(op("check", "'at': 'to'")),
+                         .memory = fmt::format("'page': {{'kind': 'pageable', 'bytes': 64, 'init': 'fresh'}},"
+                                               "'to': {{'kind': '{}', 'bytes': 64}},",
+                                               kind)});
+  };
+  EXPECT_EQ(copying_to("host"), 'F');
+  EXPECT_EQ(copying_to("managed"), 'U');
+  EXPECT_EQ(copying_to("device"), 'U');
+}
+
 TEST(Atomicity, OnHipAGpuMayDropAnyRmwOfHostMemory) {
   const auto adding_alone = [](const char* kind) {
     return answers(Sketch{.q = kernel(op("rmw", "'at': 'n', 'scope': 'device'")),

@@ -39,6 +39,10 @@ void begin_capture(const void* stream, unsigned mode);
 [[nodiscard]] bool is_capturing();
 void* end_capture();
 void* add_node(const void* graph, const void* after, std::size_t count, const std::string& call);
+template <typename Node>
+void* add_node(const void* graph, Node* const* after, std::size_t count, const std::string& call) {
+  return add_node(graph, static_cast<const void*>(after), count, call);
+}
 void add_to_graph(const void* graph, const std::string& call);
 [[nodiscard]] std::size_t count_calls(const void* graph);
 void launch_graph(const void* graph, const void* stream);

@@ -23,9 +23,9 @@ std::map<VkCommandBuffer, std::string> recorded;
 // The loader's link to the next layer, which each layer takes off the chain.
 template <typename Info>
 auto* take_link(const void* chain, VkStructureType type) {
-  auto* info = static_cast<Info*>(const_cast<void*>(chain));
+  auto* info = const_cast<Info*>(static_cast<const Info*>(chain));
   while (info->sType != type || info->function != VK_LAYER_LINK_INFO) {
-    info = static_cast<Info*>(const_cast<void*>(info->pNext));
+    info = const_cast<Info*>(static_cast<const Info*>(info->pNext));
   }
   auto* link = info->u.pLayerInfo;
   info->u.pLayerInfo = link->pNext;

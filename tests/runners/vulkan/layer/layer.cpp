@@ -62,9 +62,9 @@ Function next(VkDevice device, const char* name) {
 // Takes this layer's link off the list that the loader put among the creation's structures.
 template <typename Info>
 auto* take_link(const void* structures, VkStructureType type) {
-  auto* info = static_cast<Info*>(const_cast<void*>(structures));
+  auto* info = const_cast<Info*>(static_cast<const Info*>(structures));
   while (info->sType != type || info->function != VK_LAYER_LINK_INFO) {
-    info = static_cast<Info*>(const_cast<void*>(info->pNext));
+    info = const_cast<Info*>(static_cast<const Info*>(info->pNext));
   }
   auto* link = info->u.pLayerInfo;
   info->u.pLayerInfo = link->pNext;
