@@ -16,7 +16,7 @@ fenceline_printed(completion fenceline "${CMAKE_INSTALL_DATADIR}/bash-completion
 
 install(DIRECTORY litmus/suites litmus/contracts schemas DESTINATION "${CMAKE_INSTALL_DATADIR}/fenceline")
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_CONTACT "The fenceline developers")
