@@ -65,6 +65,10 @@ Exit reduce_on(const Case& original, const FoundTarget& found, const CampaignOpt
   const std::string label = target_label(target.id, target.info.device);
   if (!reduced.has_hit) {
     if (interrupted()) return Exit::interrupted;
+    if (const std::optional<std::string> cause = why_untestable(original)) {
+      say_error(fmt::format("{} cannot hit, so there is nothing to reduce: {}", original.name, *cause));
+      return Exit::not_tested;
+    }
     say_error(reduced.seen.status != Status::ran
                   ? fmt::format("{} did not run on {}: {}", original.name, label, reduced.seen.reason)
                   : fmt::format("{} had {} on {}, so there is nothing to reduce; a rare hit needs more --time",
@@ -92,10 +96,6 @@ Exit reduce(const RunArguments& arguments) {
   select_cases(inputs.sources, arguments.selection);
   if (inputs.sources.empty()) return say_nothing_matched();
   const Case& original = only_case(inputs.sources);
-  if (const std::optional<std::string> cause = why_untestable(original)) {
-    say_error(fmt::format("{} cannot hit, so there is nothing to reduce: {}", original.name, *cause));
-    return Exit::not_tested;
-  }
 
   catch_interrupts();
   const Discovery discovery = discover(inputs.on, inputs.campaign.runner, arguments.variants);

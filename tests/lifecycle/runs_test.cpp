@@ -141,6 +141,7 @@ TEST_F(Cuda, AHangInTeardownNamesItsCall) {
 }
 
 TEST_F(Cuda, ASlowDeviceIsNoHangAtExit) {
+  box.set_variable("LSAN_OPTIONS", "detect_leaks=0");  // an unloaded library leaves libstdc++'s pool behind
   plant("slow_device");
   for (const json& result : run("exit-after-teardown", 0, {"--rounds", "1", "--no-controls"})) {
     EXPECT_EQ(result["lifecycle"]["outcome"], "clean") << result;
