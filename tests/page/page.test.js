@@ -72,7 +72,8 @@ test("filters the matrix, where arrows move and a forbidden case has no missing 
   const page = await open([publication]);
   await page.click(".chip.clean");
   assert.equal(await page.locator(".cell").count(), clean.length);
-  await page.fill("#search", "submit=graph");
+  await page.click(".chip.clean");
+  await page.fill("#search", "last-block[bytes=1MiB,fence=system");
   await page.focus(".cell");
   await page.keyboard.press("ArrowDown");
   assert.equal(await page.evaluate(() => document.activeElement?.closest("tr")?.rowIndex), 2);
