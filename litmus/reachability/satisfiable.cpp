@@ -4,6 +4,8 @@
 #include <optional>
 #include <set>
 
+#include "litmus/oracle/expression.hpp"
+
 namespace fenceline {
 namespace {
 
@@ -15,21 +17,22 @@ constexpr std::size_t most_steps = 20'000;
 class Search {
  public:
   Search(const Expression& expression, const std::vector<ValueSet>& values)
-      : expression_(expression), values_(values), numbers_(values.size()) {
+      : expression_(expression), values_(values), numbers_(values.size()), chosen_(values.size()) {
     note_comparisons(expression);
     for (std::size_t observable = 0; observable < values.size(); ++observable) {
       candidates_.push_back(candidates_for(observable));
     }
   }
 
-  bool succeeds() {
-    if (const std::optional<bool> truth = truth_of(expression_)) return *truth;
-    for (const std::uint64_t value : candidates_[chosen_.size()]) {
+  // The observables before `next` have their values.
+  bool succeeds(std::size_t next = 0) {
+    if (const std::optional<bool> truth = oracle::truth_of(expression_, chosen_)) return *truth;
+    for (const std::uint64_t value : candidates_[next]) {
       if (++steps_ > most_steps) return true;
-      chosen_.push_back(value);
-      if (succeeds()) return true;
-      chosen_.pop_back();
+      chosen_[next] = value;
+      if (succeeds(next + 1)) return true;
     }
+    chosen_[next].reset();
     return false;
   }
 
@@ -74,43 +77,12 @@ class Search {
     return candidates;
   }
 
-  [[nodiscard]] std::optional<std::uint64_t> value_of(const Expression& operand) const {
-    if (operand.kind == Kind::number) return operand.value;
-    return operand.value < chosen_.size() ? std::optional(chosen_[operand.value]) : std::nullopt;
-  }
-
-  // Nothing while it depends on an observable that has no value yet.
-  [[nodiscard]] std::optional<bool> truth_of(const Expression& expression) const {
-    const std::vector<Expression>& operands = expression.operands;
-    if (operands.empty()) {
-      const std::optional<std::uint64_t> value = value_of(expression);
-      return value ? std::optional(*value != 0) : std::nullopt;
-    }
-    if (expression.kind == Kind::equal || expression.kind == Kind::not_equal) {
-      const std::optional<std::uint64_t> left = value_of(operands[0]);
-      const std::optional<std::uint64_t> right = value_of(operands[1]);
-      return left && right ? std::optional((left == right) == (expression.kind == Kind::equal)) : std::nullopt;
-    }
-    if (expression.kind == Kind::negation) {
-      const std::optional<bool> truth = truth_of(operands[0]);
-      return truth ? std::optional(!*truth) : std::nullopt;
-    }
-    const bool deciding = expression.kind == Kind::disjunction;
-    bool is_open = false;
-    for (const Expression& operand : operands) {
-      const std::optional<bool> truth = truth_of(operand);
-      if (truth == deciding) return deciding;
-      is_open |= !truth.has_value();
-    }
-    return is_open ? std::nullopt : std::optional(!deciding);
-  }
-
   const Expression& expression_;
   const std::vector<ValueSet>& values_;
   std::vector<std::set<std::uint64_t>> numbers_;  // that each observable is compared with
   std::set<std::size_t> compared_with_another_;
   std::vector<std::set<std::uint64_t>> candidates_;
-  std::vector<std::uint64_t> chosen_;  // for the first few observables
+  oracle::Values chosen_;
   std::size_t steps_ = 0;
 };
 

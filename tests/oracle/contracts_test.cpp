@@ -6,6 +6,7 @@
 
 #include "litmus/edits/controls.hpp"
 #include "litmus/embedded.hpp"
+#include "litmus/reachability/untestable.hpp"
 #include "litmus/sites.hpp"
 #include "litmus/suites.hpp"
 #include "tests/litmus/sketch.hpp"
@@ -61,9 +62,7 @@ TEST(Matrix, ThePageIsUpToDate) {
 TEST(Suites, AgreeWithTheOracleAndAreAllDecided) {
   for (const Case& each : built_in_cases()) {
     // A test of costs may only measure, and then has no outcome to judge.
-    bool has_outcome = each.exists.kind != Condition::Kind::failed_check;
-    for_each_step(each, [&](const Step& step) { has_outcome |= step.op == Op::check; });
-    if (!has_outcome && each.test.starts_with("cost-")) continue;
+    if (!has_outcome(each) && each.test.starts_with("cost-")) continue;
     for (const Api api : all_of<Api>()) {
       const std::optional<Contract> derived = derived_on(each, api);
       if (!derived) continue;

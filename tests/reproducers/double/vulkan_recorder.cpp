@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "tests/reproducers/double/call_log.hpp"
+#include "tests/support/vulkan_layer.hpp"
 
 namespace fenceline::call_log {
 namespace {
@@ -19,18 +20,6 @@ std::mutex mutex;
 std::map<VkCommandBuffer, std::string> recorded;
 
 #define NEXT(name) reinterpret_cast<PFN_##name>(next_device_address(the_device, #name))
-
-// The loader's link to the next layer, which each layer takes off the chain.
-template <typename Info>
-auto* take_link(const void* chain, VkStructureType type) {
-  auto* info = const_cast<Info*>(static_cast<const Info*>(chain));
-  while (info->sType != type || info->function != VK_LAYER_LINK_INFO) {
-    info = const_cast<Info*>(static_cast<const Info*>(info->pNext));
-  }
-  auto* link = info->u.pLayerInfo;
-  info->u.pLayerInfo = link->pNext;
-  return link;
-}
 
 VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
                          VkInstance* instance) {

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "tests/runners/vulkan/layer/write_back_cache.hpp"
+#include "tests/support/vulkan_layer.hpp"
 
 namespace fenceline {
 namespace {
@@ -58,18 +59,6 @@ Function next(VkDevice device, const char* name) {
 }
 
 #define NEXT(handle, name) next<PFN_##name>(handle, #name)
-
-// Takes this layer's link off the list that the loader put among the creation's structures.
-template <typename Info>
-auto* take_link(const void* structures, VkStructureType type) {
-  auto* info = const_cast<Info*>(static_cast<const Info*>(structures));
-  while (info->sType != type || info->function != VK_LAYER_LINK_INFO) {
-    info = const_cast<Info*>(static_cast<const Info*>(info->pNext));
-  }
-  auto* link = info->u.pLayerInfo;
-  info->u.pLayerInfo = link->pNext;
-  return link;
-}
 
 std::uint32_t backing_type_of(const VkPhysicalDeviceMemoryProperties& memory) {
   std::uint32_t type = 0;
