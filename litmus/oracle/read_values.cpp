@@ -92,7 +92,8 @@ std::optional<RuleSet> free_of_races(const Execution& execution, std::size_t rea
   return rules;
 }
 
-// Every value whose each byte is that of one of these. Nothing if they are too many.
+}  // namespace
+
 std::optional<ValueSet> mixtures_of(const ValueSet& values, Effort& effort) {
   ValueSet mixtures{0};
   for (unsigned shift = 0; shift < 64; shift += 8) {
@@ -108,8 +109,6 @@ std::optional<ValueSet> mixtures_of(const ValueSet& values, Effort& effort) {
   }
   return mixtures;
 }
-
-}  // namespace
 
 std::optional<ValueSet> torn_values(const Execution& execution, std::size_t read) {
   if (!execution.races(read)) return ValueSet{};

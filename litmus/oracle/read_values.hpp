@@ -12,6 +12,9 @@ namespace fenceline::oracle {
 
 using ValueSet = std::set<std::uint64_t>;
 
+// Every value that can be put together from these, taking each byte from any one of them. Nothing if that is too many.
+std::optional<ValueSet> mixtures_of(const ValueSet& values, Effort& effort);
+
 // If the read is in a data race: the mixtures of bytes from the values that the cell holds meanwhile, without those
 // values themselves. Nothing if they are unknown or too many to list.
 std::optional<ValueSet> torn_values(const Execution& execution, std::size_t read);

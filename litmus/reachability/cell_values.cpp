@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "litmus/oracle/read_values.hpp"
 #include "litmus/sites.hpp"
 
 namespace fenceline {
@@ -25,19 +26,11 @@ struct Write {
 };
 
 // Every value that can be put together from bytes of these. False if there are too many.
-bool add_torn(Values& values, std::uint64_t cell_bytes) {
-  Values torn{0};
-  for (std::uint64_t byte = 0; byte < cell_bytes; ++byte) {
-    const std::uint64_t mask = std::uint64_t{0xff} << 8 * byte;
-    Values parts;
-    for (const std::uint64_t value : values) parts.insert(value & mask);
-    if (torn.size() * parts.size() > most_values) return false;
-    for (const std::uint64_t lower : std::exchange(torn, {})) {
-      for (const std::uint64_t part : parts) torn.insert(lower | part);
-    }
-  }
-  values = std::move(torn);
-  return true;
+bool add_torn(Values& values) {
+  oracle::Effort effort;
+  std::optional<Values> torn = oracle::mixtures_of(values, effort);
+  if (torn) values = std::move(*torn);
+  return torn.has_value();
 }
 
 // Every value that up to so many additions lead to. False if there are too many.
@@ -144,12 +137,12 @@ class DataFlow {
         for (const std::uint64_t operand : operands.listed) values.insert(operand & mask);
       }
     }
-    if (!add_torn(values, location.bytes)) return std::nullopt;
+    if (!add_torn(values)) return std::nullopt;
     for (const auto& [write, addends] : sums) {
       if (!add_sums(values, addends, *write, mask)) return std::nullopt;
     }
     const std::size_t whole = values.size();
-    if (!add_torn(values, location.bytes)) return std::nullopt;
+    if (!add_torn(values)) return std::nullopt;
     // A sum that is torn can be added to again.
     if (values.size() > whole) return std::nullopt;
     return values;
