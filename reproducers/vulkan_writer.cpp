@@ -142,9 +142,9 @@ class VulkanWriter final : public ApiWriter {
     return std::ranges::any_of(actors(), [&](const Actor& actor) {
       return std::ranges::any_of(actor.actions, [&](const Action& action) {
         if (actor.on == AgentKind::thread) {
-          const bool takes_timed_batches = std::ranges::count(actors(), AgentKind::host, &Actor::on) > 0;
+          const bool iterates_in_kernel = std::ranges::count(actors(), AgentKind::host, &Actor::on) > 0;
           return action.op == Op::await || action.op == Op::delay || action.repeat > 1 || action.bytes > 256 ||
-                 (takes_timed_batches && action.order > Order::relaxed);
+                 (iterates_in_kernel && action.order > Order::relaxed);
         }
         if (action.kernel == no_index) return false;
         const Kernel& kernel = plan().kernels[action.kernel];
