@@ -115,7 +115,8 @@ class Weakener {
     }
   }
 
-  // Safe, since a thread still waits for all its copies after its last step.
+  // Safe, since a thread still waits for all its copies after its last step. An edit that lets an mbarrier's
+  // phases run into each other is not valid, and so is dropped.
   void shorten_wait(const Placed& placed) {
     const Step& step = placed.step;
     if (step.op != Op::wait_group && step.op != Op::mbarrier_wait) return;

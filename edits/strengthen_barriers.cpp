@@ -32,7 +32,8 @@ class WaitGraph {
         }
       } else if (placed.step.op == Op::mbarrier_wait) {
         for (const Placed& other : steps) {
-          if (other.step.op == Op::mbarrier_arrive && other.step.location == placed.step.location)
+          if (other.step.op == Op::mbarrier_arrive && other.step.location == placed.step.location &&
+              other.step.mbarrier_phase <= placed.step.mbarrier_phase)
             waits_.emplace_back(placed.at, other.at);
         }
       } else if (spins(source.agents[placed.at.agent].steps, placed.at.top)) {

@@ -27,7 +27,7 @@ class CopyStrengthener {
       }
       if (step.is_async_copy()) add_group_waits(placed);
       if (step.op == Op::wait_group) lengthen_wait(placed);
-      if (step.op == Op::mbarrier_arrive) add_mbarrier_waits(step.location);
+      if (step.op == Op::mbarrier_arrive) add_mbarrier_waits(step.location, step.mbarrier_phase);
       if (step.space) change(placed, R"(remove "space" from)", [](Step& fence) { fence.space.reset(); });
     }
   }
@@ -92,16 +92,18 @@ class CopyStrengthener {
   }
 
   // The search refuses a wait that can never end. One that only sometimes cannot, as under a lock, takes a loop.
-  void add_mbarrier_waits(std::size_t mbarrier) {
+  void add_mbarrier_waits(std::size_t mbarrier, std::uint32_t phase) {
     if (std::ranges::any_of(to_.steps, [](const Placed& each) { return each.step.op == Op::loop; })) return;
     for (const Placed& placed : to_.steps) {
       const Step& step = placed.step;
       if (step.location == no_index || uses_mbarrier(step.op) || step.continues_vector) continue;
-      add(fmt::format("before {}, add an mbarrier_wait at {}", placed.path, in_quotes(case_.memory[mbarrier].name)),
+      add(fmt::format("before {}, add an mbarrier_wait at {}{}", placed.path, in_quotes(case_.memory[mbarrier].name),
+                      phase == 0 ? "" : fmt::format(R"( with "phase": {})", phase)),
           placed.at,
           {{.op = Op::mbarrier_wait,
             .location = mbarrier,
             .bytes = case_.memory[mbarrier].bytes,
+            .mbarrier_phase = phase,
             .order = Order::acquire,
             .scope = Scope::block}},
           true, Means::restructure);

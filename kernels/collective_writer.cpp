@@ -17,13 +17,14 @@ std::string cluster_barrier(const Dialect& dialect, Order order) {
   return dialect.control_barrier({.ordering = {.order = order, .scope = Scope::cluster}, .among = Scope::cluster});
 }
 
+// In each of its phases.
 std::size_t arrivals_at(const Plan& plan, std::size_t mbarrier) {
   std::size_t arrivals = 0;
   for (const PlannedAgent& agent : plan.phases.front().agents) {
     for (const PlannedStep& step : agent.steps)
       arrivals += step.op == Op::mbarrier_arrive && step.location == mbarrier ? 1 : 0;
   }
-  return arrivals;
+  return arrivals / plan.memory[mbarrier].mbarrier_phases;
 }
 
 }  // namespace

@@ -81,8 +81,9 @@ class AsyncDialect {
   [[nodiscard]] virtual std::string init(const Access& mbarrier, std::size_t arrivals) const = 0;
   // `bytes` are those of the bulk copies that it tracks.
   [[nodiscard]] virtual std::string arrive(const Access& mbarrier, AsyncCopy tracks, std::uint32_t bytes) const = 0;
-  // Sets the `u32` to whether the first phase has ended.
-  [[nodiscard]] virtual std::string try_wait(const Access& mbarrier, const std::string& into) const = 0;
+  // Sets the `u32` to whether the latest phase of this parity has ended.
+  [[nodiscard]] virtual std::string try_wait(const Access& mbarrier, std::uint32_t parity,
+                                             const std::string& into) const = 0;
 };
 
 // Every thread of the warps that take part runs it.

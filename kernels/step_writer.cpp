@@ -89,6 +89,7 @@ void StepWriter::declare(SourceWriter& out, std::span<const PlannedStep> steps, 
   } else {
     if (has(Op::write) || has(Op::check)) out.add("const u32 worker = 0, workers = 1;");
     if (has(Op::await) || has(Op::check) || has(Op::loop) || has(Op::mbarrier_wait)) out.add("u32 status = 0;");
+    declare_mbarrier_state(out);
   }
   for (const std::size_t index : registers_loaded(steps)) out.line("u64 r{} = 0;", index);
   for (const PlannedStep& step : steps) {

@@ -58,9 +58,12 @@ class StepWriter {
   std::string compare_bytes(const PlannedStep& check, std::size_t segment);
   void read_cell(const PlannedStep& step);
   void access_vector(std::span<const PlannedStep> elements);
+  void declare_mbarrier_state(SourceWriter& out) const;
   void write_async_step(const PlannedStep& step);
+  void issue_async_step(const PlannedStep& step);
   void copy_async(const PlannedStep& step);
-  void wait_at_mbarrier(const Access& mbarrier, bool is_the_tests);
+  void wait_at_mbarrier(const Access& mbarrier, std::uint32_t parity, bool is_the_tests);
+  void finish_copy_of_any_phase(const Access& mbarrier, std::size_t location);
   // Of the instance's copy, from this element on.
   [[nodiscard]] Access element_of(std::size_t location, std::uint32_t element = 0) const;
   void await(const PlannedStep& step);

@@ -1,6 +1,7 @@
 // A thread's asynchronous copies, and the two ways to wait for them: groups and mbarriers.
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "oracle/builder.hpp"
 #include "oracle/links.hpp"
@@ -34,23 +35,31 @@ void Builder::use_mbarrier(Thread& thread, const PlannedStep& step) {
   std::vector<CopyInFlight>& tracked = tracked_copies_[event_count()];
   event(thread, step, Event::Kind::mbarrier_step);
   std::ranges::copy_if(thread.copies, std::back_inserter(tracked), [&](const CopyInFlight& copy) {
-    return copy.step->async == step.async && (step.async != AsyncCopy::bulk || copy.step->mbarrier == step.location);
+    const bool completes_here =
+        copy.step->mbarrier == step.location && copy.step->mbarrier_phase == step.mbarrier_phase;
+    return copy.step->async == step.async && (step.async != AsyncCopy::bulk || completes_here);
   });
 }
 
-// An mbarrier has one phase, which ends with the last of all its arrivals and copies. So each wait follows them all.
+// A phase ends with the last of its arrivals and copies, so a wait follows those of its phase and of the earlier ones.
+// Validation has shown that each step falls into the phase that it names.
 void Builder::connect_mbarriers() {
   const auto is = [&](std::size_t event, Op op) { return event_at(event).step->op == op; };
   // A wait observes an arrival from another block through those that come after it, which must then have the cluster's
-  // scope too. So its release goes on only where each narrower one is known to come first.
-  const auto past_narrow_arrivals = [&](Point release, std::size_t arrival, Scope scope) {
+  // scope too. So its release goes on only where each narrower one is known to come first or, in the phase after the
+  // wait's, to follow the wait.
+  const auto past_narrow_arrivals = [&](Point release, std::size_t arrival, std::size_t wait, Scope scope) {
     const PlannedStep& own = *event_at(arrival).step;
+    const std::uint32_t next_phase = event_at(wait).step->mbarrier_phase + 1;
     for (const std::size_t other : std::views::keys(tracked_copies_)) {
       const PlannedStep& step = *event_at(other).step;
       if (step.op != Op::mbarrier_arrive || step.location != own.location || step.scope >= scope) continue;
+      if (step.mbarrier_phase < own.mbarrier_phase || step.mbarrier_phase > next_phase) continue;
+      const auto [first, second] =
+          step.mbarrier_phase == next_phase ? std::pair(wait, other) : std::pair(other, arrival);
       if (program_.plan.has_peers) gpu_ = program_.gpus[release];
       const Point next = point(&own);
-      add({.from = release, .to = next, .carry = everything, .first_call = other, .second_call = arrival});
+      add({.from = release, .to = next, .carry = everything, .first_call = first, .second_call = second});
       release = next;
     }
     return release;
@@ -61,6 +70,9 @@ void Builder::connect_mbarriers() {
       const Event& to = event_at(wait);
       if (!is(wait, Op::mbarrier_wait) || !is(arrival, Op::mbarrier_arrive) || from.step->location != to.step->location)
         continue;
+      if (from.step->mbarrier_phase > to.step->mbarrier_phase) continue;
+      const RuleSet across =
+          from.step->mbarrier_phase < to.step->mbarrier_phase ? RuleSet{Rule::mbarrier_earlier_phase} : RuleSet{};
       // This edge orders no memory. It only makes a cycle of waits for arrivals that come after them.
       add({from.point, to.point});
       const Scope scope = scope_between(program_, from, to);
@@ -72,12 +84,13 @@ void Builder::connect_mbarriers() {
         add({.from = copy.is_complete,
              .to = tail->point,
              .carry = everything,
-             .needs = {Rule::mbarrier_copy},
+             .needs = across | RuleSet{Rule::mbarrier_copy},
              .only = copy.own_accesses});
       if (from.step->async == AsyncCopy::non_bulk) continue;
       const Event* head = from.step->releases() ? &from : releaser(program_, arrival, scope);
       if (head == nullptr) continue;
-      add({past_narrow_arrivals(head->point, arrival, scope), tail->point, everything, {Rule::mbarrier}});
+      add({past_narrow_arrivals(head->point, arrival, wait, scope), tail->point, everything,
+           across | RuleSet{Rule::mbarrier}});
     }
   }
 }

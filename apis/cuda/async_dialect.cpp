@@ -57,10 +57,11 @@ class PtxAsyncDialect final : public AsyncDialect {
                        expects ? fmt::format(", {}", bytes) : "", address(mbarrier));
   }
 
-  [[nodiscard]] std::string try_wait(const Access& mbarrier, const std::string& into) const override {
+  [[nodiscard]] std::string try_wait(const Access& mbarrier, std::uint32_t parity,
+                                     const std::string& into) const override {
     return fmt::format(
-        R"(asm volatile("{{ .reg .pred p; mbarrier.try_wait.parity.{}.shared.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }}" : "=r"({}) : {} : "memory");)",
-        semantics(mbarrier, true, false), into, address(mbarrier));
+        R"(asm volatile("{{ .reg .pred p; mbarrier.try_wait.parity.{}.shared.b64 p, [%1], {}; selp.u32 %0, 1, 0, p; }}" : "=r"({}) : {} : "memory");)",
+        semantics(mbarrier, true, false), parity, into, address(mbarrier));
   }
 };
 

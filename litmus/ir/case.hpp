@@ -126,6 +126,8 @@ struct Operands {
   AsyncCopy async = AsyncCopy::none;
   std::uint32_t pending = 0;    // wait_group: how many of the latest copies it does not wait for
   bool waits_for_read = false;  // wait_group: only until they have read their source
+  // Of an arrival or a wait at an mbarrier, counted from 0. In a plan, also of a bulk copy that completes on one.
+  std::uint32_t mbarrier_phase = 0;
 
   // In a kernel.
   std::uint32_t block = every_block;  // the one block that runs it, if the kernel's blocks have different roles

@@ -28,6 +28,7 @@ inline constexpr std::uint64_t shared_bytes = 16'384;  // what every Vulkan devi
 inline constexpr std::uint64_t line_bytes = 128;       // of the locations that follow one another
 inline constexpr std::uint64_t roles = 8;  // blocks with steps of their own in a kernel, which must all fit on a device
 inline constexpr std::uint64_t pending_copies = 7;  // that a wait_group leaves out
+inline constexpr std::uint64_t mbarrier_phases = 256;
 inline constexpr std::uint64_t rows = 256;
 inline constexpr std::size_t slices = 16'384;           // into which the steps' ranges cut the payloads of a case
 inline constexpr std::uint64_t batch_operations = 255;  // cuStreamBatchMemOp takes no more

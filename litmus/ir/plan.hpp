@@ -42,6 +42,8 @@ struct Storage : Location {
   // A cell that an indirect dispatch reads. Its grid has three dimensions, so the two words after the cell must hold 1.
   bool is_grid = false;
 
+  std::uint32_t mbarrier_phases = 1;
+
   // Set for the locations that share a cache line, and for a cell of under 32 bits. Each instance then has a line for
   // them, in which nothing else lies.
   std::optional<PlaceInLine> line;
@@ -182,7 +184,8 @@ struct Plan {
   // Some agents are threads, and the rest hosts. There is then one phase, and no kernel, event or counted cell.
   bool has_threads = false;
   std::vector<Meeting> meetings;
-  bool has_peers = false;  // some agent or location is on another GPU than the first
+  bool reuses_mbarriers = false;  // some mbarrier has more than one phase
+  bool has_peers = false;         // some agent or location is on another GPU than the first
   // If not empty, why no runner can carry the plan out, although the API's contract covers it.
   std::string why_only_judged;
 

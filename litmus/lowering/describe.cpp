@@ -64,18 +64,24 @@ std::string computation_text(const PlannedStepSite& site) {
   return fmt::format("{}({}, {})", name_of(step.rmw), value, value_text(step.expected, site.owning_agent));
 }
 
+// Nothing for an mbarrier that has only one.
+std::string phase_text(const Plan& plan, std::size_t mbarrier, const PlannedStep& step) {
+  return plan.memory[mbarrier].mbarrier_phases == 1 ? "" : fmt::format(", phase {}", step.mbarrier_phase);
+}
+
 std::string async_copy_text(const Plan& plan, const PlannedStepSite& site) {
   const PlannedStep& copy = site.step;
   const std::string call = call_text(copy.is_bulk_copy() ? "cp.async.bulk" : "cp.async", plan, site);
-  return call +
-         (copy.mbarrier == no_index ? ", in a group of its own" : ", completing on " + plan.memory[copy.mbarrier].name);
+  if (copy.mbarrier == no_index) return call + ", in a group of its own";
+  return call + ", completing on " + plan.memory[copy.mbarrier].name + phase_text(plan, copy.mbarrier, copy);
 }
 
 std::string arrival_text(const Plan& plan, const PlannedStepSite& site, const std::string& ordering) {
   const PlannedStep& step = site.step;
-  if (step.async == AsyncCopy::non_bulk) return call_text("cp.async.mbarrier.arrive.noinc", plan, site);
-  if (step.async == AsyncCopy::none) return call_text("mbarrier.arrive", plan, site) + ordering;
-  return fmt::format("{}, {} bytes{}", call_text("mbarrier.arrive.expect_tx", plan, site), step.expected_bytes,
+  const std::string phase = phase_text(plan, step.location, step);
+  if (step.async == AsyncCopy::non_bulk) return call_text("cp.async.mbarrier.arrive.noinc", plan, site) + phase;
+  if (step.async == AsyncCopy::none) return call_text("mbarrier.arrive", plan, site) + phase + ordering;
+  return fmt::format("{}{}, {} bytes{}", call_text("mbarrier.arrive.expect_tx", plan, site), phase, step.expected_bytes,
                      ordering);
 }
 
@@ -103,7 +109,7 @@ std::string access_text(const Plan& plan, const PlannedStepSite& site) {
     case Op::mbarrier_arrive:
       return arrival_text(plan, site, ordering);
     case Op::mbarrier_wait:
-      return call_text("mbarrier.try_wait", plan, site) + ordering;
+      return call_text("mbarrier.try_wait", plan, site) + phase_text(plan, step.location, step) + ordering;
     case Op::delay:
       return fmt::format("spin for {} ns", step.ns);
     case Op::join:

@@ -80,8 +80,18 @@ void assign_mbarriers(const Plan& plan, PlannedAgent& thread) {
     if (step.op == Op::mbarrier_arrive && step.async == AsyncCopy::bulk) arrival = &step;
     if (!step.is_bulk_copy() || !plan.memory[step.location].is_shared() || arrival == nullptr) continue;
     step.mbarrier = arrival->location;
+    step.mbarrier_phase = arrival->mbarrier_phase;
     arrival->expected_bytes += static_cast<std::uint32_t>(step.bytes);
   }
+}
+
+void count_mbarrier_phases(Plan& plan) {
+  for_each_planned_step(plan, [&](const PlannedStepSite& site) {
+    if (site.step.op != Op::mbarrier_arrive) return;
+    std::uint32_t& phases = plan.memory[site.step.location].mbarrier_phases;
+    phases = std::max(phases, site.step.mbarrier_phase + 1);
+    plan.reuses_mbarriers |= phases > 1;
+  });
 }
 
 }  // namespace
@@ -94,6 +104,7 @@ void lower_threads(Plan& plan) {
   refuse_what_the_model_lacks(plan);
   refuse_waits_within_a_warp(plan);
   for (PlannedAgent& agent : agents) assign_mbarriers(plan, agent);
+  count_mbarrier_phases(plan);
 }
 
 }  // namespace fenceline

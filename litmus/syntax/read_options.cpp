@@ -229,6 +229,8 @@ void read_async_keys(const Object& object, Owner owner, Step& step) {
         read_among(*field, std::vector{AsyncCopy::non_bulk, AsyncCopy::bulk}, "kind of copy", name_of(step.op));
   if (const auto field = object.find("pending"))
     step.pending = static_cast<std::uint32_t>(field->number(0, limits::pending_copies));
+  if (const auto field = object.find("phase"))
+    step.mbarrier_phase = static_cast<std::uint32_t>(field->number(0, limits::mbarrier_phases - 1));
   if (const auto flag = object.find("read"); flag && flag->boolean()) {
     if (step.async != AsyncCopy::bulk)
       flag->fail("only a wait for bulk copies can end at their reads", "remove the key");

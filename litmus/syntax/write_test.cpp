@@ -87,6 +87,7 @@ void put_options(Json& json, Operands step) {
   if (step.is_volatile) json["volatile"] = true;
   if (step.is_non_temporal) json["non_temporal"] = true;
   if (step.is_scalar) json["scalar"] = true;
+  if (step.mbarrier_phase != 0) json["phase"] = step.mbarrier_phase;
   put_unless(json, "async", step.async, AsyncCopy::none);
   if (step.pending != 0) json["pending"] = step.pending;
   if (step.waits_for_read) json["read"] = true;

@@ -40,6 +40,7 @@ void check_graph_nodes(const Case& source, const StepSites& sites);
 void check_registers(const Case& source, const std::vector<StepSites>& phases);
 void check_threads(const Case& source);
 void check_async_copies(const Case& source);
+void check_mbarrier_phases(const Case& source);
 void check_access_forms(const Case& source);
 void check_roles(const Case& source, const StepSites& sites, std::size_t kernel);
 void check_blocks(const Case& source, const std::vector<StepSites>& phases);

@@ -255,6 +255,38 @@ TEST_F(InsideAKernel, AnMbarrierWaitsForEveryArrivalOfItsCluster) {
     "exists": "consumer.r != 1 || consumer.s != 2")");
 }
 
+// Three laps, so that a parity comes round again. Each phase of `empty` has two arrivals.
+TEST_F(InsideAKernel, ARingBringsEachLapsTileInItsOwnPhase) {
+  run_each(
+      R"("params": {"async": ["bulk", "non_bulk"]},
+    "memory": {"a": {"kind": "device", "bytes": 64, "init": "fresh"}, "b": {"kind": "device", "bytes": 64, "init": "fresh"},
+               "c": {"kind": "device", "bytes": 64, "init": "fresh"}, "tile": {"kind": "shared", "bytes": 64},
+               "full": {"kind": "mbarrier"}, "empty": {"kind": "mbarrier"}},
+    "agents": {
+      "producer": {"on": "thread", "place": {"block": 0}, "steps": [
+        {"op": "copy", "from": "a", "to": "tile", "async": "$async", "tag": "first"},
+        {"op": "mbarrier_arrive", "at": "full", "async": "$async"},
+        {"op": "mbarrier_arrive", "at": "empty"}, {"op": "mbarrier_wait", "at": "empty"},
+        {"op": "copy", "from": "b", "to": "tile", "async": "$async", "tag": "second"},
+        {"op": "mbarrier_arrive", "at": "full", "phase": 1, "async": "$async"},
+        {"op": "mbarrier_arrive", "at": "empty", "phase": 1}, {"op": "mbarrier_wait", "at": "empty", "phase": 1},
+        {"op": "copy", "from": "c", "to": "tile", "async": "$async", "tag": "third"},
+        {"op": "mbarrier_arrive", "at": "full", "phase": 2, "async": "$async"}]},
+      "consumer": {"on": "thread", "place": {"block": 0}, "steps": [
+        {"op": "mbarrier_wait", "at": "full"}, {"op": "check", "at": "tile", "expect": "first"},
+        {"op": "proxy_fence", "proxy": "async"}, {"op": "mbarrier_arrive", "at": "empty"},
+        {"op": "mbarrier_wait", "at": "full", "phase": 1}, {"op": "check", "at": "tile", "expect": "second"},
+        {"op": "proxy_fence", "proxy": "async"}, {"op": "mbarrier_arrive", "at": "empty", "phase": 1},
+        {"op": "mbarrier_wait", "at": "full", "phase": 2}, {"op": "check", "at": "tile", "expect": "third"}]}})",
+      [](const Case& /*source*/, const Observation& observation) {
+        EXPECT_EQ(observation.status, Status::ran) << observation.reason;
+        EXPECT_EQ(observation.counts.rounds, 1003U);
+        EXPECT_EQ(observation.counts.hits, 0U);
+        EXPECT_EQ(observation.counts.timeouts, 0U);
+      },
+      1003);
+}
+
 TEST_F(InsideAKernel, AKernelComputesAndBranchesOnOneThread) {
   expect_only("q.n=21 y=21", R"("params": {"between": {"nothing": [], "join": {"op": "join"}}},
     "memory": {"data": {"kind": "device", "bytes": 4096}, "x": {"kind": "device", "init": 7}, "y": {"kind": "device"}},

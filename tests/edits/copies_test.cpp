@@ -112,6 +112,32 @@ TEST(CopyControl, RemovesTheProxyFenceOrShortensTheWait) {
               Contains("remove the mbarrier_wait at fetcher.steps[3]"));
 }
 
+TEST(CopyFix, WaitsForThePhaseOfTheCopy) {
+  const Case source = case_of(
+      tile_memory,
+      agent("t", "thread",
+            steps(op("mbarrier_arrive", "'at': 'full'"), op("mbarrier_wait", "'at': 'full'"), fetch("tile", "bulk"),
+                  op("mbarrier_arrive", "'at': 'full', 'phase': 1, 'async': 'bulk'"), op("check", "'at': 'tile'"))));
+  EXPECT_THAT(fix_of(source), ElementsAre(R"(before t.steps[4], add an mbarrier_wait at "full" with "phase": 1)"));
+}
+
+TEST(CopyControl, KeepsTheWaitsThatKeepPhasesApart) {
+  const std::vector<std::string> changes =
+      control_changes(kernel_case("ring-release-after-read[bytes=128,form=mended]"));
+  EXPECT_THAT(changes, Contains("remove the proxy_fence at consumer.steps[2]"));
+  EXPECT_THAT(changes, Each(testing::Not(HasSubstr("remove the mbarrier_wait"))));
+}
+
+TEST(CopyForm, DropsOnlyTheWaitThatNoPhaseDependsOn) {
+  const Case source = case_of(
+      tile_memory, agent("t", "thread",
+                         steps(op("write", "'to': 'tile'"), op("mbarrier_arrive", "'at': 'full'"),
+                               op("mbarrier_wait", "'at': 'full'"), op("mbarrier_arrive", "'at': 'full', 'phase': 1"),
+                               op("mbarrier_wait", "'at': 'full', 'phase': 1"), op("check", "'at': 'tile'"))));
+  EXPECT_THAT(relaxing_changes(source), Contains(HasSubstr("remove the mbarrier_wait")).Times(1));
+  EXPECT_THAT(relaxing_changes(source), Contains("remove the mbarrier_wait at t.steps[4]"));
+}
+
 // Real code must not let its block end while a copy reads its shared memory.
 TEST(CopyForm, KeepsAThreadsLastWaitButOnlyUntilTheSourceIsRead) {
   const Case source = case_of("'tile': {'kind': 'shared', 'bytes': 16}, 'out': {'kind': 'device', 'bytes': 16}",

@@ -38,7 +38,8 @@ DeclaredSkips hsa_skips() {
               {"has no clusters",
                {"AClustersBarrierHandsDataBothWays", "BlocksOfAClusterAddToOneCellOfSharedMemory",
                 "AProducerOnlyArrivesAtItsClustersBarrier", "AnMbarrierWaitsForEveryArrivalOfItsCluster"}},
-              {"has no asynchronous copies", {"AsynchronousCopiesBringEveryWord"}},
+              {"has no asynchronous copies",
+               {"AsynchronousCopiesBringEveryWord", "ARingBringsEachLapsTileInItsOwnPhase"}},
               {"scalar accesses of 128 bits", {"AScalarOf128BitsTakesBothItsCells"}},
           },
       .on_some_devices =

@@ -242,6 +242,34 @@ TEST(Ptx, AnMbarrierIsInTheBlockThatWaitsAtIt) {
                           "mbarrier.init.shared.b64"));
 }
 
+// The one thread fetches a tile in the first and the last of three phases, and does not wait for the last.
+constexpr const char* three_phases =
+    R"("memory": {"full": {"kind": "mbarrier"}, "tile": {"kind": "shared", "bytes": 32},
+    "source": {"kind": "device", "bytes": 32, "init": "fresh"}}, "agents": {"t": {"on": "thread", "steps": [
+      {"op": "copy", "from": "source", "to": "tile", "async": "bulk"}, {"op": "mbarrier_arrive", "at": "full", "async": "bulk"},
+      {"op": "mbarrier_wait", "at": "full"}, {"op": "check", "at": "tile"},
+      {"op": "mbarrier_arrive", "at": "full", "phase": 1}, {"op": "mbarrier_wait", "at": "full", "phase": 1},
+      {"op": "copy", "from": "source", "to": "tile", "async": "bulk", "bytes": 16},
+      {"op": "mbarrier_arrive", "at": "full", "phase": 2, "async": "bulk"}]}})";
+
+// Each of the test's waits tries in two places. The last two are the harness's, for a copy of either parity.
+TEST(Ptx, AnMbarrierCountsTheArrivalsOfOnePhaseAndAWaitNamesItsParity) {
+  EXPECT_THAT(thread_instructions(three_phases, R"(init\.shared[^;]+|_, \[%0\], \d+|p, \[%1\], \d)"),
+              ElementsAre("init.shared.b64 [%0], 1", "_, [%0], 32", "p, [%1], 0", "p, [%1], 0", "p, [%1], 1",
+                          "p, [%1], 1", "_, [%0], 16", "p, [%1], 0", "p, [%1], 1"));
+}
+
+TEST(Ptx, AThreadWhoseWaitExpiredLeavesMbarriersAloneButFinishesItsCopy) {
+  const char* guard = "if (gave_up == 0)";
+  EXPECT_THAT(
+      thread_instructions(
+          three_phases,
+          R"(if \(gave_up == 0\)|gave_up = 1u|cp\.async\.bulk|mbarrier\.arrive|copying\d = \du|if \(copying\d != 0\))"),
+      ElementsAre("cp.async.bulk", "copying0 = 1u", "mbarrier.arrive", "gave_up = 1u", guard, "mbarrier.arrive", guard,
+                  "gave_up = 1u", guard, "cp.async.bulk", "copying0 = 3u", guard, "mbarrier.arrive",
+                  "if (copying0 != 0)"));
+}
+
 // The driver takes the sign of the difference, so such a wait would end at once and fake a hit.
 TEST(WaitValue, GeqIsRefusedWhereItWouldWrap) {
   const auto plan_for = [](const std::string& value) {

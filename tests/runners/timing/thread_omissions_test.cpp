@@ -27,6 +27,16 @@ TEST(ThreadOmissions, ALockKeepsItsAtomicsAndMayLoseItsFences) {
                                              Pair("t.steps[2]", ""), Pair("t.steps[3]", HasSubstr("a wait"))));
 }
 
+TEST(ThreadOmissions, ABarrierStaysWhereAnMbarrierHasSeveralPhases) {
+  const Plan plan = plan_of(R"("memory": {"full": {"kind": "mbarrier"}, "x": {"kind": "device"}}, "agents": {
+    "t": {"on": "thread", "place": {"block": 0}, "steps": [{"op": "mbarrier_arrive", "at": "full"},
+      {"op": "mbarrier_wait", "at": "full"}, {"op": "control_barrier"}, {"op": "mbarrier_arrive", "at": "full", "phase": 1}]},
+    "u": {"on": "thread", "place": {"block": 0}, "steps": [{"op": "mbarrier_wait", "at": "full"}, {"op": "control_barrier"}]}},
+    "exists": "x == 1")",
+                            Api::cuda);
+  EXPECT_THAT(refusals_of(plan), testing::Contains(Pair("t.steps[2]", HasSubstr("phases apart"))));
+}
+
 TEST(ThreadOmissions, AWaitThatKeepsTwoWritesInOrderStays) {
   const Plan plan = plan_of(R"("memory": {"ask": {"kind": "device"}, "answer": {"kind": "device"}},
     "agents": {"t": {"on": "thread", "steps": [{"op": "store", "to": "ask"}, {"op": "await", "at": "answer"},
