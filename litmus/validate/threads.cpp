@@ -103,9 +103,10 @@ void check_family_scopes(const Case& source) {
 
 void check_threads(const Case& source) {
   const bool has_threads = std::ranges::count(source.agents, AgentKind::thread, &Agent::on) > 0;
-  if (!has_threads) return;
-  check_async_copies(source);
-  check_mbarrier_phases(source);
+  if (has_threads) {
+    check_async_copies(source);
+    check_mbarrier_phases(source);
+  }
   if (std::ranges::any_of(source.memory, &Location::is_shared)) {
     for (const StepSites& sites : sites_by_phase(source)) check_shared_memory(source, sites);
   }

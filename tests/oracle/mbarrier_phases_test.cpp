@@ -129,7 +129,7 @@ TEST(MbarrierPhases, AreWrittenBackAndDescribed) {
   const Case source = ring({wait("full", 0), arrive("empty", 0), wait("full", 1), check("tile", "second")});
   const std::string text = to_test_json(source);
   EXPECT_EQ(parse_test(text, "t.json").cases.at(0).litmus().agents, source.agents);
-  EXPECT_THAT(text, AllOf(HasSubstr(R"("phase": 1)"), Not(HasSubstr(R"("phase": 0)"))));
+  EXPECT_THAT(text, AllOf(HasSubstr(R"("phase":1)"), Not(HasSubstr(R"("phase":0)"))));
   const std::vector<std::string> lines = describe_lowering(lower(source, Api::cuda));
   EXPECT_THAT(lines, Contains(HasSubstr("completing on full, phase 1")));
   EXPECT_THAT(lines, Contains(AllOf(HasSubstr("try_wait"), HasSubstr("full"), HasSubstr("phase 0"))));
