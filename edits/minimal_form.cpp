@@ -6,6 +6,7 @@
 #include "edits/removal.hpp"
 #include "edits/spins.hpp"
 #include "edits/thread_groups.hpp"
+#include "litmus/ir/lines.hpp"
 #include "litmus/ir/step_order.hpp"
 #include "oracle/judgement.hpp"
 
@@ -73,6 +74,7 @@ struct Weakening {
 std::vector<Weakening> weakenings_of(const Case& source, const ApiDescriptor& api) {
   std::vector<Weakening> all;
   for (const Placed& placed : placed_steps(source)) {
+    if (placed.step.continues_vector) continue;
     const bool is_barrier = placed.step.op == Op::control_barrier;
     if (is_barrier && arrivals_with(source, placed.at).front() == placed.at) all.push_back({placed.at});
     if (is_barrier && alike_arrivals_with(source, placed.at).front() != placed.at) continue;
@@ -101,11 +103,14 @@ Case weakened(Case source, const Weakening& weakening) {
   if (source.agents[weakening.at.agent].steps[weakening.at.top].op == Op::control_barrier)
     positions = removes ? arrivals_with(source, weakening.at) : alike_arrivals_with(source, weakening.at);
   for (const Position& at : std::views::reverse(positions)) {
-    Step& top = source.agents[at.agent].steps[at.top];
+    std::vector<Step>& steps = source.agents[at.agent].steps;
     if (removes) {
       erase_step(source, at);
+    } else if (at.inner != no_index) {
+      weakening.modify(steps[at.top].steps[at.inner]);
     } else {
-      weakening.modify(at.inner == no_index ? top : top.steps[at.inner]);
+      // The elements of a vector are one instruction.
+      for (Step& element : std::span(steps).subspan(at.top, vector_length(steps, at.top))) weakening.modify(element);
     }
   }
   if (removes) erase_unused(source);

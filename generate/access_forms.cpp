@@ -8,11 +8,18 @@ Case vary_access_forms(Case source, const ApiDescriptor& api, const Rulebook& ru
   using enum CacheOperator;
   const bool has_cache_operators = api.own_options({.cache = cg}).cache != none;
   const bool makes_volatile = rules.down_to(Standing::promised).has(Rule::volatile_access) && random.percent(20);
+  const Step* instruction = nullptr;  // the first element of the vector that the step may belong to
   change_each_step(source, [&](Step& step) {
     if (!has_access_forms(step.op)) return;
+    if (!step.continues_vector) instruction = &step;
     if (step.order == Order::relaxed && makes_volatile) {
       step.is_volatile = true;
       step.scope = Scope::system;
+    }
+    if (instruction != &step) {
+      step.options.cache = instruction->options.cache;
+      step.is_non_temporal = instruction->is_non_temporal;
+      return;
     }
     if (step.order != Order::plain || source.memory[step.location].is_shared() || !random.percent(30)) return;
     if (has_cache_operators && random.percent(75)) {

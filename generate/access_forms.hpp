@@ -6,8 +6,8 @@
 
 namespace fenceline {
 
-// Gives some plain accesses of threads a cache hint, and makes some relaxed ones volatile where the contract takes that
-// for the same. Neither changes what the test relies on.
+// Gives some plain accesses of threads and kernels a cache hint, and makes some relaxed ones volatile where the
+// contract takes that for the same. Neither changes what the test relies on.
 Case vary_access_forms(Case source, const ApiDescriptor& api, const Rulebook& rules, Random& random);
 
 }  // namespace fenceline

@@ -133,6 +133,9 @@ class CanonicalWriter {
     add(" m{} {} {} {} {}", locations_.of(index), name_of(location.kind),
         with_sizes_ || !location.is_payload ? location.bytes : 0, location.init, location.fresh);
     if (location.is_shared()) add(" shared");
+    if (location.follows.empty()) return;
+    const auto before = std::ranges::find(case_.memory, location.follows, &Location::name);
+    add(" follows m{}", locations_.of(static_cast<std::size_t>(before - case_.memory.begin())));
   }
 
   std::string name_of_observable(std::size_t index) {

@@ -10,7 +10,8 @@ namespace fenceline {
 
 inline constexpr const char* construct_dimension = "construct";
 
-// "block_barrier", "if", "rmw_xor" and so on.
+// "block_barrier", "if", "rmw_xor" and so on. Other code writes a queue's kernel than a thread, so what that has goes
+// by names of its own, such as "kernel_if". Most plans of queues have none.
 std::set<std::string> constructs_of(const Plan& plan);
 
 // Those that the generator writes.

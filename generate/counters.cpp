@@ -3,27 +3,26 @@
 #include <algorithm>
 
 #include "generate/cycle.hpp"
-#include "generate/thread_steps.hpp"
 
 namespace fenceline {
 namespace {
 
 class CounterWriter {
  public:
-  CounterWriter(const ApiDescriptor& api, Random& random)
-      : api_(api), random_(random), bytes_(random.percent(20) ? 8 : 4) {}
+  CounterWriter(const ApiDescriptor& api, RunBy run_by, Random& random)
+      : api_(api), of_kernels_(run_by == RunBy::kernels), random_(random), bytes_(random.percent(20) ? 8 : 4) {}
 
   Case write() && {
     for (const std::size_t threads = random_.pick({2U, 2U, 3U}); case_.agents.size() < threads;) {
-      const Scope with_last = draw_neighbourhood(api_, Scope::device, random_);
+      const Scope with_last = of_kernels_ ? Scope::device : draw_neighbourhood(api_, Scope::device, random_);
       if (!case_.agents.empty()) of_all_ = std::max(of_all_, with_last);
       add_thread(case_, with_last);
     }
     count_ = add_cell(case_, of_all_, bytes_, random_);
     WantedValues result;
-    result.add_cell(case_, count_, random_.percent(60) ? add_locked_increments() : add_atomic_updates());
-    case_.exists = result.condition();
-    case_.exists.expression.kind = Expression::Kind::not_equal;
+    result.add_cell(case_, count_,
+                    !of_kernels_ && random_.percent(60) ? add_locked_increments() : add_atomic_updates());
+    case_.exists = result.any_other();
     return std::move(case_);
   }
 
@@ -63,11 +62,15 @@ class CounterWriter {
       if (kind == inc || kind == dec) update.value.number = high;
       result = applied(kind, result, update.value.number, bytes_);
       bit *= 2;
-      if (kind != inc && kind != dec && random_.percent(35)) {
+      if (kind != inc && kind != dec && random_.percent(of_kernels_ ? 60 : 35)) {
         add_cas_loop(thread, update);
       } else {
         update.options.is_reduction = has_reductions(api_) && random_.percent(50);
         thread.steps.push_back(update);
+        if (of_kernels_ && random_.percent(50)) {
+          repeat_the_last_step(thread.steps, add_register(thread), 2);
+          result = applied(kind, result, update.value.number, bytes_);
+        }
       }
     }
     return result;
@@ -122,6 +125,7 @@ class CounterWriter {
   }
 
   const ApiDescriptor& api_;
+  bool of_kernels_;
   Random& random_;
   std::uint64_t bytes_;  // of every cell
   Scope of_all_ = Scope::warp;
@@ -131,6 +135,8 @@ class CounterWriter {
 
 }  // namespace
 
-Case draft_counter(const ApiDescriptor& api, Random& random) { return CounterWriter(api, random).write(); }
+Case draft_counter(const ApiDescriptor& api, RunBy run_by, Random& random) {
+  return CounterWriter(api, run_by, random).write();
+}
 
 }  // namespace fenceline

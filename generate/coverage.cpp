@@ -33,6 +33,7 @@ std::string size_class(std::uint64_t bytes) {
 class FeatureFinder {
  public:
   explicit FeatureFinder(const Plan& plan) : plan_(plan), agents_(plan.phases.front().agents) {
+    for (const std::string& construct : constructs_of(plan)) features_.emplace(construct_dimension, construct);
     if (plan.has_threads) {
       add_threads();
     } else {
@@ -100,11 +101,10 @@ class FeatureFinder {
   }
 
   void add_threads() {
-    for (const std::string& construct : constructs_of(plan_)) features_.emplace(construct_dimension, construct);
     for (const PlannedAgent& agent : agents_) {
       std::string steps;
       for (const PlannedStep& step : agent.steps) {
-        if (step.op == Op::compute || is_control_flow(step.op)) continue;
+        if (step.op == Op::compute || is_control_flow(step.op) || step.continues_vector) continue;
         std::string access = fmt::format("{}.{}", name_of(step.op), name_of(step.order));
         if (agent.on == AgentKind::thread && step.order > Order::relaxed)
           access += fmt::format(".{}", name_of(step.scope));
@@ -157,6 +157,10 @@ class FeatureFinder {
     const Hazard with_write = earlier.is_write ? Hazard::write_after_write : Hazard::write_after_read;
     const std::string_view hazard = hazard_name(later.is_write ? with_write : Hazard::read_after_write);
     const std::string_view link = link_between(earlier.when, later.when);
+    // Kernels that run side by side order their cells themselves, as threads do. That is no pair of operations.
+    if (link == "other" && first->op == Op::kernel && second->op == Op::kernel &&
+        !plan_.memory[later.location].is_payload)
+      return;
     const std::string_view submit = submit_of(ends_on_host ? first : second);
     features_.emplace("hazard", hazard);
     features_.emplace("link", link);

@@ -44,6 +44,17 @@ Condition WantedValues::condition() const {
   return exists;
 }
 
+Condition WantedValues::any_other() const {
+  using Kind = Expression::Kind;
+  Condition exists = condition();
+  Expression& any = exists.expression;
+  any.kind = terms_.size() == 1 ? Kind::not_equal : Kind::disjunction;
+  for (Expression& term : any.operands) {
+    if (term.kind == Kind::equal) term.kind = Kind::not_equal;
+  }
+  return exists;
+}
+
 std::size_t add_register(Agent& agent) {
   agent.registers.push_back(fmt::format("r{}", agent.registers.size()));
   return agent.registers.size() - 1;

@@ -32,6 +32,8 @@ class WantedValues {
 
   // A failed check, if nothing was added.
   [[nodiscard]] Condition condition() const;
+  // The outcome in which one of them has another value. Something must have been added.
+  [[nodiscard]] Condition any_other() const;
 
  private:
   std::vector<std::pair<Observable, std::uint64_t>> terms_;

@@ -8,16 +8,13 @@
 #include "edits/minimal_form.hpp"
 #include "edits/removal.hpp"
 #include "generate/access_forms.hpp"
-#include "generate/async_copies.hpp"
 #include "generate/call_forms.hpp"
 #include "generate/canonical.hpp"
-#include "generate/counters.hpp"
-#include "generate/kernel_cycles.hpp"
+#include "generate/constructs.hpp"
 #include "generate/odd_transfers.hpp"
 #include "generate/pooled_blocks.hpp"
 #include "generate/queue_programs.hpp"
 #include "generate/thread_cycles.hpp"
-#include "generate/tiles.hpp"
 #include "litmus/ir/sites.hpp"
 #include "litmus/ir/step_order.hpp"
 #include "litmus/syntax/layout.hpp"
@@ -73,7 +70,7 @@ std::optional<GeneratedTest> Generator::next(const std::stop_token& stop) {
     if (!plan.why_only_judged.empty()) continue;
     std::set<Feature> features = features_of(plan);
     // Once the slack is out, no ordering may be left to test.
-    if (plan.has_threads ? why_untestable(*source).has_value() : combinations_of(plan).empty()) continue;
+    if (of_threads ? why_untestable(*source).has_value() : combinations_of(plan).empty()) continue;
     if (!has_values(features, options_.wanted)) continue;
     // Writes that nothing reads may have lost their order. A vendor could dismiss a program with such a race.
     if (kind != Kind::threads && races_of(plan, rules_) != Races::none) continue;
@@ -91,21 +88,18 @@ Generator::Kind Generator::draw_kind(bool of_threads) {
   return random_.percent(options_.in_kernel_percent) ? Kind::in_kernel : Kind::threads;
 }
 
-Case Generator::draw_draft(Kind kind) {
-  if (kind == Kind::queues) return draft_queue_program(api_, random_);
-  if (kind == Kind::threads) return draft_thread_cycle(api_, random_);
-  if (api_.kernels.has_async_copies && random_.percent(12)) return draft_async_copy(random_);
-  // There are far more different cycles than tiles or counters.
-  if (random_.percent(80)) return draft_kernel_cycle(api_, random_);
-  return random_.percent(50) ? draft_tile(api_, random_) : draft_counter(api_, random_);
+Drafter Generator::draw_drafter(Kind kind) {
+  if (kind == Kind::in_kernel) return draw_in_kernel_drafter(api_, random_);
+  return kind == Kind::queues ? draft_queue_program : draft_thread_cycle;
 }
 
 std::optional<Case> Generator::best_draft(Kind kind) {
   const bool of_threads = kind != Kind::queues;
+  const Drafter drafter = draw_drafter(kind);
   std::optional<Case> best;
   double best_worth = -1;
   for (std::size_t drafts = 0; drafts < drafts_to_choose_from; ++drafts) {
-    Case draft = draw_draft(kind);
+    Case draft = drafter(api_, random_);
     if (!has_outcome(draft) || !tidy(draft)) continue;
     if (kind == Kind::in_kernel) draft = vary_access_forms(std::move(draft), api_, rules_, random_);
     if (!of_threads && random_.percent(percent_with_odd_transfers))
@@ -114,6 +108,7 @@ std::optional<Case> Generator::best_draft(Kind kind) {
       draft = with_pooled_blocks(std::move(draft), api_, rules_, random_);
     const std::optional<Plan> plan = plan_if_valid(draft, api_);
     if (!plan || !plan->why_only_judged.empty() || may_wait_for_ever(*plan)) continue;
+    if (kind == Kind::in_kernel && !plan->has_threads && constructs_of(*plan).empty()) continue;
     const std::set<Feature> features = features_of(*plan);
     if (!has_values(features, options_.wanted)) continue;
     const auto [rarity, chance] = steering_.prospect_of(features);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "generate/in_kernel_drafts.hpp"
 #include "generate/random.hpp"
 #include "generate/steering.hpp"
 #include "oracle/rules.hpp"
@@ -42,7 +43,7 @@ class Generator {
   enum class Kind { queues, threads, in_kernel };
 
   Kind draw_kind(bool of_threads);
-  Case draw_draft(Kind kind);
+  Drafter draw_drafter(Kind kind);
   std::optional<Case> best_draft(Kind kind);
 
   const Rulebook& rules_;

@@ -5,7 +5,6 @@
 
 #include "edits/thread_groups.hpp"
 #include "generate/cycle.hpp"
-#include "generate/thread_steps.hpp"
 
 namespace fenceline {
 namespace {
@@ -30,8 +29,8 @@ struct Stage {
 
 class KernelCycleWriter {
  public:
-  KernelCycleWriter(const ApiDescriptor& api, Random& random)
-      : api_(api), random_(random), bytes_(random.percent(15) ? 8 : 4) {}
+  KernelCycleWriter(const ApiDescriptor& api, RunBy run_by, Random& random)
+      : api_(api), of_kernels_(run_by == RunBy::kernels), random_(random), bytes_(random.percent(15) ? 8 : 4) {}
 
   Case write() && {
     while (cycle_.empty() || has_an_idle_cell()) {
@@ -54,7 +53,7 @@ class KernelCycleWriter {
   void draw_stages() {
     cycle_.clear();
     stages_.assign(random_.pick({2U, 2U, 3U, 3U, 4U, 4U}), {});
-    for (std::size_t thread = 1; thread < stages_.size(); ++thread) {
+    for (std::size_t thread = 1; thread < stages_.size() && !of_kernels_; ++thread) {
       const bool meets = random_.percent(40);
       if (meets) stages_[thread].handover = Handover::barrier;
       stages_[thread].with_last = draw_neighbourhood(api_, meets ? Scope::cluster : Scope::device, random_);
@@ -98,7 +97,7 @@ class KernelCycleWriter {
       // Where the cycle is opened, a read is to find the initial value. A spin for that would be too late for good.
       const bool is_sure_to_come =
           writes_[read.location] == 1 && read.value == 1 && stages_[thread - 1].handover != Handover::guarded;
-      if (is_sure_to_come && random_.percent(45)) {
+      if (is_sure_to_come && !of_kernels_ && random_.percent(45)) {
         stage.handover = Handover::spin;
       } else if (stage.count > 1 && random_.percent(55)) {
         stage.handover = Handover::guarded;
@@ -264,6 +263,7 @@ class KernelCycleWriter {
   }
 
   const ApiDescriptor& api_;
+  bool of_kernels_;
   Random& random_;
   std::uint64_t bytes_;  // of every cell
   std::vector<Stage> stages_;
@@ -276,6 +276,8 @@ class KernelCycleWriter {
 
 }  // namespace
 
-Case draft_kernel_cycle(const ApiDescriptor& api, Random& random) { return KernelCycleWriter(api, random).write(); }
+Case draft_kernel_cycle(const ApiDescriptor& api, RunBy run_by, Random& random) {
+  return KernelCycleWriter(api, run_by, random).write();
+}
 
 }  // namespace fenceline

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace fenceline {
 
@@ -25,10 +26,21 @@ Step accessing(Op op, const Case& source, std::size_t cell) {
            .scope = location.is_shared() ? of_shared_memory : Scope::device}};
 }
 
+Step accessing_plainly(Op op, const Case& source, std::size_t cell) {
+  return {{.op = op, .location = cell, .bytes = source.memory[cell].bytes, .order = Order::plain}};
+}
+
 void add_loop(std::vector<Step>& steps, const std::vector<Step>& body, Expression until) {
   steps.push_back({{.op = Op::loop}});
   steps.insert(steps.end(), body.begin(), body.end());
   steps.push_back({{.op = Op::until, .condition = std::move(until)}});
+}
+
+void repeat_the_last_step(std::vector<Step>& steps, std::size_t counter, std::uint64_t times) {
+  const Step repeated =
+      std::exchange(steps.back(), computing(counter, number_value(0), RmwKind::add, number_value(0), 4));
+  add_loop(steps, {repeated, computing(counter, register_value(counter), RmwKind::add, number_value(1), 4)},
+           register_equals(counter, number_value(times)));
 }
 
 // A group has the label of its first thread. Either all threads have a cluster, or none has.
@@ -62,6 +74,11 @@ std::size_t add_cell(Case& source, Scope of_users, std::uint64_t bytes, Random& 
                            .bytes = bytes,
                            .space = is_shared ? AddressSpace::shared : AddressSpace::global});
   return source.memory.size() - 1;
+}
+
+Submit draw_submit(const ApiDescriptor& api, Random& random) {
+  if (random.percent(60)) return Submit::eager;
+  return api.queues.has_streams && random.percent(50) ? Submit::capture : Submit::graph;
 }
 
 bool has_reductions(const ApiDescriptor& api) { return api.own_options({.is_reduction = true}).is_reduction; }

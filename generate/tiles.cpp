@@ -10,14 +10,8 @@ namespace {
 
 // Mostly plain, as a tile's accesses are. Otherwise atomic; a write may then be an rmw that counts the fillings.
 Step tile_access(Op op, const Case& source, std::size_t cell, Random& random) {
-  Step step = accessing(op, source, cell);
-  if (random.percent(70)) {
-    step.order = Order::plain;
-    step.scope = step.default_scope();
-  } else if (op == Op::store && random.percent(40)) {
-    step.op = Op::rmw;
-  }
-  return step;
+  if (random.percent(70)) return accessing_plainly(op, source, cell);
+  return accessing(op == Op::store && random.percent(40) ? Op::rmw : op, source, cell);
 }
 
 }  // namespace
@@ -50,9 +44,7 @@ Case draft_tile(const ApiDescriptor& api, Random& random) {
       thread.steps.insert(thread.steps.end(), {write, barrier, read});
     }
   }
-  source.exists = right.condition();
-  source.exists.expression.kind = Expression::Kind::disjunction;
-  for (Expression& term : source.exists.expression.operands) term.kind = Expression::Kind::not_equal;
+  source.exists = right.any_other();
   return source;
 }
 

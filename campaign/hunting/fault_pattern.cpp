@@ -27,6 +27,18 @@ std::string_view ordering_words(std::string_view link) {
   return words.contains(link) ? words.at(link) : "other steps";
 }
 
+// Each is compiled to other instructions, under the same rules. A reduction tries to do without them, so one that is
+// left is likely to be needed.
+std::set<std::string> telling_constructs_of(const Plan& plan) {
+  static const std::set<std::string> of_threads{"cell_8",     "cell_16",   "vector",
+                                                "scalar_128", "cell_line", "payload_line"};
+  std::set<std::string> constructs = constructs_of(plan);
+  if (plan.has_threads) std::erase_if(constructs, [](const std::string& each) { return !of_threads.contains(each); });
+  // Nearly all such kernels compute.
+  constructs.erase("kernel_compute");
+  return constructs;
+}
+
 std::string describe_threads(const Plan& plan, const Judgement& judgement) {
   std::set<std::string_view> rules;
   for (const Reason& reason : judgement.reasons) {
@@ -36,8 +48,9 @@ std::string describe_threads(const Plan& plan, const Judgement& judgement) {
   // One rule covers all barriers, but each kind is another instruction.
   std::set<std::string> barriers = constructs_of(plan);
   std::erase_if(barriers, [](const std::string& construct) { return !construct.ends_with("_barrier"); });
-  return fmt::format("threads{}{}{} that rely on {}", has_host ? " and a host" : "", barriers.empty() ? "" : " with a ",
-                     fmt::join(barriers, " and a "), fmt::join(rules, ", "));
+  return fmt::format("{}{}{}{} that rely on {}", plan.has_threads ? "threads" : "kernels",
+                     has_host ? " and a host" : "", barriers.empty() ? "" : " with a ", fmt::join(barriers, " and a "),
+                     fmt::join(rules, ", "));
 }
 
 // The pairs through which data reached a check that failed. Data from before the round cannot be due to a write that
@@ -72,7 +85,8 @@ std::vector<Combination> leading_to(std::span<const Witness> witnesses, std::vec
 
 }  // namespace
 
-FaultPattern::FaultPattern(const Plan& plan, const Judgement& judgement, std::span<const Witness> witnesses) {
+FaultPattern::FaultPattern(const Plan& plan, const Judgement& judgement, std::span<const Witness> witnesses)
+    : constructs_(telling_constructs_of(plan)) {
   for (const Combination& each : leading_to(witnesses, combinations_of(plan))) {
     const Pair pair{each.earlier, each.later, each.link, each.submit != name_of(Submit::eager), each.disabled};
     if (!each.ends_in_check && std::ranges::count(suspects_, pair) == 0) suspects_.push_back(pair);
@@ -80,7 +94,7 @@ FaultPattern::FaultPattern(const Plan& plan, const Judgement& judgement, std::sp
   }
   if (suspects_.empty()) suspects_ = pairs_;
   if (!pairs_.empty()) return;
-  kind_ = thread_programs_name;
+  kind_ = plan.has_threads ? thread_programs_name : in_kernel_programs_name;
   description_ = describe_threads(plan, judgement);
 }
 
@@ -101,15 +115,20 @@ bool FaultPattern::Pair::covers(const Pair& other) const {
          link == other.link && (!in_graph || other.in_graph);
 }
 
+bool FaultPattern::shares_its_constructs(const FaultPattern& other) const {
+  return std::ranges::includes(other.constructs_, constructs_);
+}
+
 bool FaultPattern::explains(const FaultPattern& other) const {
-  return description_ == other.description_ && std::ranges::all_of(suspects_, [&](const Pair& own) {
+  return description_ == other.description_ && shares_its_constructs(other) &&
+         std::ranges::all_of(suspects_, [&](const Pair& own) {
            return std::ranges::any_of(other.pairs_, [&](const Pair& pair) { return own.covers(pair); });
          });
 }
 
 bool FaultPattern::generalise_to(const FaultPattern& other) {
   if (explains(other)) return true;
-  if (suspects_.size() != 1) return false;
+  if (suspects_.size() != 1 || !shares_its_constructs(other)) return false;
   Pair& own = suspects_.front();
   // Nearly every program has some pair on one queue, so there only a program's sole pair is evidence.
   if (other.suspects_.size() != 1 && own.link == "queue") return false;
@@ -135,7 +154,8 @@ std::string FaultPattern::title() const {
   }
   if (suspects_.size() > most_pairs_in_a_title) parts.emplace_back("and more");
   if (!failure_.empty()) return failure_;
-  return parts.empty() ? description_ : fmt::format("{}", fmt::join(parts, "; "));
+  const std::string text = parts.empty() ? description_ : fmt::format("{}", fmt::join(parts, "; "));
+  return constructs_.empty() ? text : fmt::format("{} (with {})", text, fmt::join(constructs_, ", "));
 }
 
 std::string FaultPattern::short_name() const {

@@ -2,6 +2,7 @@
 // one reduction and one bug report. The pattern only groups them: it is no claim about the cause.
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,7 +16,7 @@ namespace fenceline {
 class FaultPattern {
  public:
   // Of a case that hit. For queues it is the pairs of dependent operations that could have led to the witnesses, and
-  // for threads the rules that forbid the outcome.
+  // for threads, and kernels that run side by side, the rules that forbid the outcome.
   FaultPattern(const Plan& plan, const Judgement& judgement, std::span<const Witness> witnesses = {});
   // Of a case whose runner broke down: how it did, without the numbers.
   explicit FaultPattern(const Observation& failure);
@@ -44,9 +45,13 @@ class FaultPattern {
     bool operator==(const Pair&) const = default;
   };
 
+  [[nodiscard]] bool shares_its_constructs(const FaultPattern& other) const;
+
   std::vector<Pair> pairs_;
   // Those of them that a fault is likeliest in. A check of what an operation left is mostly there only to see it.
   std::vector<Pair> suspects_;
+  // Its cells' forms, and what its queues' kernels are written with. A case that lacks one of these is not alike.
+  std::set<std::string> constructs_;
   // Without pairs, patterns are alike if these are equal.
   std::string kind_;
   std::string description_;

@@ -19,7 +19,8 @@ namespace {
 using namespace std::chrono_literals;
 
 // Most faults of a runtime show within a few dozen rounds of the right program, so many short programs find more than a
-// few long ones. A launch of threads takes longer to set up, and runs thousands of rounds at once.
+// few long ones. A launch of threads takes longer to set up, and runs thousands of rounds at once. An in-kernel test of
+// queues gets as long, since its kernels are compiled for it alone.
 constexpr double seconds_for_queues = 0.004;
 constexpr double seconds_for_threads = 0.015;
 // The runner compiles the kernels of these while it runs earlier ones.
@@ -118,8 +119,8 @@ class DeviceHunt {
   }
 
   [[nodiscard]] Budget budget_of(const Program& program) const {
-    const bool has_threads = !program.source.name.starts_with(queue_programs_name);
-    return {.seconds = has_threads ? seconds_for_threads : seconds_for_queues,
+    const bool is_of_queues = program.source.name.starts_with(queue_programs_name);
+    return {.seconds = is_of_queues ? seconds_for_queues : seconds_for_threads,
             .seed = case_seed(seed_, program.source.name),
             .times_steps = false};
   }

@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include <ranges>
+#include <set>
+#include <span>
 
 #include "edits/removal.hpp"
 #include "edits/thread_groups.hpp"
 #include "litmus/ir/control_flow.hpp"
+#include "litmus/ir/lines.hpp"
+#include "litmus/ir/sites.hpp"
 #include "reachability/untestable.hpp"
 
 namespace fenceline {
@@ -27,6 +31,46 @@ std::vector<Position> all_but_first_branch(const Case& source, const Position& a
   for (std::size_t each = otherwise; each <= next_marker(steps, otherwise); ++each)
     positions.emplace_back(at).*index = each;
   return positions;
+}
+
+// All the accesses that start at the cell, as those of different sizes would not be atomic with each other.
+Case without_vectors_at(Case source, std::size_t cell) {
+  for (Agent& agent : source.agents) {
+    for (std::size_t at = 0; at < agent.steps.size(); ++at) {
+      if (agent.steps[at].location != cell) continue;
+      for (Step& element : std::span(agent.steps).subspan(at, vector_length(agent.steps, at)))
+        element.continues_vector = element.is_scalar = false;
+    }
+  }
+  return source;
+}
+
+Case with_word_for(Case source, std::size_t cell) {
+  source.memory[cell].bytes = 4;
+  change_each_step(source, [&](Step& step) {
+    if (step.location == cell) step.bytes = 4;
+  });
+  return source;
+}
+
+void add_plainer_cells(const Case& source, std::vector<Smaller>& found) {
+  std::set<std::size_t> start_vectors;
+  for (const Agent& agent : source.agents) {
+    for (std::size_t at = 0; at < agent.steps.size(); at += vector_length(agent.steps, at)) {
+      if (vector_length(agent.steps, at) > 1) start_vectors.insert(agent.steps[at].location);
+    }
+  }
+  for (std::size_t index = 0; index < source.memory.size(); ++index) {
+    const Location& cell = source.memory[index];
+    if (start_vectors.contains(index))
+      found.push_back(
+          {fmt::format("split each vector that starts at {}", cell.name), without_vectors_at(source, index)});
+    if (!cell.follows.empty()) {
+      found.push_back({fmt::format(R"(remove "follows" from {})", cell.name), source});
+      found.back().source.memory[index].follows.clear();
+    }
+    if (cell.bytes < 4) found.push_back({fmt::format("give {} 32 bits", cell.name), with_word_for(source, index)});
+  }
 }
 
 }  // namespace
@@ -60,6 +104,7 @@ std::vector<Smaller> thread_reductions(const Case& source) {
     found.push_back({fmt::format("put {} in device memory", source.memory[index].name), source});
     found.back().source.memory[index].space = AddressSpace::global;
   }
+  add_plainer_cells(source, found);
   return found;
 }
 
