@@ -13,7 +13,8 @@
 namespace fenceline {
 namespace {
 
-constexpr std::size_t most_cells_to_widen = 2;
+// Each element is an access of its own to the oracle, whose time grows exponentially with their number.
+constexpr std::size_t most_added_elements = 7;
 
 // The cells that one load or store takes.
 struct VectorShape {
@@ -100,13 +101,15 @@ class CellFormVarier {
     const auto is_atomic = [](const Step& step) { return step.order != Order::plain; };
     const std::size_t cells = case_.memory.size();
     const std::size_t start = random_.below(cells);
-    std::size_t widened = 0;
-    for (std::size_t nth = 0; nth < cells && widened < most_cells_to_widen; ++nth) {
+    std::size_t added = 0;
+    for (std::size_t nth = 0; nth < cells; ++nth) {
       const std::size_t cell = (start + nth) % cells;
       if (!all_steps_on(cell, can_be_a_vector) || (shape.is_scalar && !all_steps_on(cell, is_atomic))) continue;
-      if (widened > 0 && random_.percent(40)) continue;
+      std::size_t more = 0;
+      for_each_step(case_, [&](const Step& step) { more += step.location == cell ? shape.length - 1 : 0; });
+      if (added + more > most_added_elements || (added > 0 && random_.percent(40))) continue;
       widen(cell, shape);
-      ++widened;
+      added += more;
     }
   }
 

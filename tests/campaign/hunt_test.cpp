@@ -8,11 +8,14 @@
 #include "apis/apis.hpp"
 #include "campaign/hunting/bug_report.hpp"
 #include "campaign/hunting/fault_pattern.hpp"
+#include "campaign/reduction/reduction.hpp"
 #include "campaign/reduction/reduction_steps.hpp"
 #include "campaign/selection/selection.hpp"
+#include "litmus/ir/step_order.hpp"
 #include "litmus/syntax/test.hpp"
 #include "support/os/files.hpp"
 #include "tests/campaign/sandbox.hpp"
+#include "tests/generate/generated.hpp"
 
 namespace fenceline {
 namespace {
@@ -303,6 +306,68 @@ TEST(FaultPatterns, PastADisabledNodeAreAlikeWhateverItsNeighbours) {
   EXPECT_EQ(pattern.title(), "kernel, then kernel, ordered by their queue in a graph, past a disabled fill");
   EXPECT_TRUE(pattern.explains(graph_of(R"({"op": "fill", "to": "x", "value": 2})", disabled)));
   EXPECT_FALSE(pattern.explains(graph_of(write, "")));
+}
+
+TEST(FaultPatterns, OfAKernelsConstructExplainNoProgramWithoutIt) {
+  const auto after = [](const char* steps) {
+    return pattern_of_agents(fmt::format(R"("q": {{"on": "queue", "steps": [
+      {{"op": "kernel", "steps": [{} {{"op": "write", "to": "x"}}]}},
+      {{"op": "kernel", "steps": [{{"op": "check", "at": "x"}}]}}]}})",
+                                         steps));
+  };
+  const FaultPattern plain = after("");
+  FaultPattern with_a_loop =
+      after(R"({"op": "loop", "until": "r == 1", "steps": [{"op": "compute", "into": "r", "value": 1}]},)");
+  EXPECT_EQ(with_a_loop.title(), "kernel, then kernel, ordered by their queue (with kernel_loop)");
+  EXPECT_TRUE(plain.explains(with_a_loop));
+  EXPECT_FALSE(with_a_loop.explains(plain));
+  EXPECT_FALSE(with_a_loop.generalise_to(plain));
+}
+
+TEST(FaultPatterns, OfKernelsSideBySideNameTheirRulesAndNoPair) {
+  const Case source = generated(Api::cuda, 1, only_in_kernel({"kernel_cas_loop"})).front().source;
+  const Plan plan = lower(source, Api::cuda);
+  const FaultPattern pattern(plan, judge_case(source, plan, built_in_rulebook(Api::cuda)));
+  EXPECT_THAT(pattern.title(), AllOf(testing::StartsWith("kernels that rely on "), HasSubstr("kernel_cas_loop")));
+  EXPECT_EQ(pattern.short_name(), "in-kernel");
+}
+
+// On a device on which a program hits if it has the construct.
+Case reduced_for(const std::string& construct, const Case& original) {
+  const auto run = [&](const Case& source, const Budget&) {
+    const bool hits = constructs_of(lower(source, Api::cuda)).contains(construct);
+    return Observation{.counts = {.rounds = 9, .live = 9, .hits = hits ? 1U : 0U}};
+  };
+  return reduce_case(original, Shrinker(original, built_in_rulebook(Api::cuda)), {},
+                     {run, [](const std::string&, const Observation&) {}})
+      .source;
+}
+
+TEST(InKernelFindings, AreReducedToForbiddenTestsThatKeepTheConstructAtFault) {
+  for (const std::string construct : {"scalar_128", "vector", "cell_8", "payload_line", "kernel_if", "kernel_loop",
+                                      "kernel_address_dependency", "kernel_shared_memory"}) {
+    std::size_t changed = 0;
+    for (const GeneratedTest& test : generated(Api::cuda, 8, only_in_kernel({construct}))) {
+      const Case small = reduced_for(construct, test.source);
+      SCOPED_TRACE(to_test_json(small));
+      const Plan plan = lower(small, Api::cuda);
+      const Judgement judgement = judge_case(small, plan, built_in_rulebook(Api::cuda));
+      EXPECT_EQ(judgement.contract, Contract::forbidden);
+      EXPECT_FALSE(may_wait_for_ever(plan));
+      EXPECT_THAT(FaultPattern(plan, judgement).title(), HasSubstr(construct));
+      changed += small == test.source ? 0 : 1;
+    }
+    EXPECT_GT(changed, 0) << construct;
+  }
+}
+
+TEST(InKernelFindings, LoseTheFormsOfCellsThatTheFaultDoesNotNeed) {
+  constexpr const char* text = R"({"schema": "fenceline.test/1", "name": "t",
+    "memory": {"a": {"kind": "device", "width": 8}, "b": {"kind": "device", "width": 8, "follows": "a"}},
+    "agents": {"t": {"on": "thread", "steps": [{"op": "store", "to": ["a", "b"], "volatile": true}]}},
+    "exists": "a == 0 && b == 0"})";
+  const Case small = reduced_for("volatile", parse_test(text, "t").cases.at(0).litmus());
+  EXPECT_THAT(constructs_of(lower(small, Api::cuda)), testing::ElementsAre("volatile"));
 }
 
 TEST(FaultPatterns, DoNotBlameADisabledNodeOfAnotherQueue) {

@@ -52,6 +52,44 @@ TEST_P(SoftwareTarget, CalibratesItsHostObserverOrSaysWhyNot) {
       << observer;
 }
 
+// Whether a control hit. None of the tests may.
+bool runs_generated_tests(const Sandbox& box, const std::string& api, const std::string& target,
+                          const std::string& constructs) {
+  box.fenceline(
+      {"generate", "--on", api, "--set", "construct=" + constructs, "--seed", "1", "--count", "16", "-o", "tests"});
+  const Exited run = box.fenceline({"run", "tests", "--on", target, "--time", "2s"});
+  EXPECT_EQ(run.status, 0) << run.output << run.errors;
+  const json results = box.report()["results"];
+  std::size_t ran = 0;
+  bool a_control_hit = false;
+  for (const json& result : results) {
+    if (result["verdict"] == "unsupported") continue;
+    ++ran;
+    EXPECT_EQ(result["contract"], "forbidden") << result;
+    EXPECT_EQ(result["hits"], 0) << result;
+    a_control_hit |= result.value("/control/hits"_json_pointer, 0) > 0;
+  }
+  EXPECT_GT(ran, 0);
+  return a_control_hit;
+}
+
+TEST_P(SoftwareTarget, RunsGeneratedKernelsThatBranchLoopAndShareMemoryWithoutAHit) {
+  if (usable_cpus() < 2) GTEST_SKIP() << "it takes two CPUs";
+  // lavapipe runs one kernel at a time, so no control can hit there.
+  EXPECT_TRUE(eventually([&] {
+    return runs_generated_tests(box, GetParam(), target,
+                                "kernel_if,kernel_loop,kernel_address_dependency,kernel_shared_memory") ||
+           GetParam() == "vulkan";
+  }));
+}
+
+TEST(Cpu, RunsGeneratedNarrowCellsAndLinesWithoutAHitButTheirControlsHit) {
+  if (usable_cpus() < 2) GTEST_SKIP() << "it takes two CPUs";
+  const Sandbox box;
+  EXPECT_TRUE(
+      eventually([&] { return runs_generated_tests(box, "cpu", "cpu", "cell_8,cell_16,cell_line,payload_line"); }));
+}
+
 TEST(Cpu, HasNoFigureForAnObserverThatSharesTheWritersCpu) {
   const Sandbox box;
   box.shell(fmt::format("taskset -p -c {} $$ && fenceline run '{}' --on cpu --rounds 16", sched_getcpu(),

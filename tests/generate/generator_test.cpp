@@ -6,16 +6,13 @@
 #include "apis/cuda/dialect.hpp"
 #include "edits/controls.hpp"
 #include "edits/minimal_form.hpp"
-#include "edits/thread_groups.hpp"
 #include "generate/call_forms.hpp"
 #include "generate/canonical.hpp"
-#include "generate/constructs.hpp"
-#include "generate/kernel_cycles.hpp"
 #include "kernels/emitter.hpp"
-#include "litmus/ir/control_flow.hpp"
 #include "litmus/ir/step_order.hpp"
 #include "litmus/lowering/widening.hpp"
 #include "oracle/judgement.hpp"
+#include "tests/generate/generated.hpp"
 #include "tests/oracle/steps.hpp"
 #include "tests/support/schema.hpp"
 
@@ -27,24 +24,13 @@ using sketches::case_of;
 using testing::IsEmpty;
 using testing::IsSupersetOf;
 
-std::vector<GeneratedTest> generated(Api api, std::size_t count, const GeneratorOptions& options = {.seed = 1}) {
-  Steering steering;
-  Generator generator(built_in_rulebook(api), options, steering);
-  std::vector<GeneratedTest> tests;
-  while (tests.size() < count) tests.push_back(generator.next().value());
-  return tests;
-}
-
 class Generated : public testing::TestWithParam<Api> {};
-
-constexpr unsigned only = 100;
 
 TEST_P(Generated, TestsReadBackAreForbiddenAndNeedEverySynchronisingStep) {
   const Rulebook& rules = built_in_rulebook(GetParam());
   std::set<std::string> texts;
   std::vector<GeneratedTest> tests = generated(GetParam(), 30, {.seed = 1, .in_kernel_percent = 0});
-  std::ranges::move(generated(GetParam(), 20, {.threads_percent = only, .in_kernel_percent = only}),
-                    std::back_inserter(tests));
+  std::ranges::move(generated(GetParam(), 60, only_in_kernel()), std::back_inserter(tests));
   for (const GeneratedTest& test : tests) {
     const std::string json = generated_test_json(test.source, "A test.");
     SCOPED_TRACE(json);
@@ -100,75 +86,7 @@ TEST(Generator, CoversTheLanguageInAFewHundredTests) {
   EXPECT_GT(seen["thread"].size(), 40);
 }
 
-TEST(Generator, InKernelTestsCoverEveryConstructAndHaveNoRace) {
-  const Rulebook& rules = built_in_rulebook(Api::cuda);
-  std::set<std::string> unseen = all_constructs();
-  for (const GeneratedTest& test : generated(Api::cuda, 200, {.threads_percent = only, .in_kernel_percent = only})) {
-    for (const auto& [dimension, value] : test.features) unseen.erase(value);
-    const Plan plan = lower(test.source, Api::cuda);
-    EXPECT_EQ(races_of(plan, rules), Races::none) << to_test_json(test.source);
-  }
-  EXPECT_THAT(unseen, IsEmpty());
-}
-
-// Runs the threads one step at a time, in a random order. Returns false if some never get to their ends.
-bool ends_under_random_scheduling(const Case& source, Random& random) {
-  std::vector<std::uint64_t> cells(source.memory.size());
-  std::ranges::transform(source.memory, cells.begin(), &Location::init);
-  std::vector<std::size_t> next(source.agents.size());
-  std::vector<std::vector<std::uint64_t>> registers;
-  registers.reserve(source.agents.size());
-  for (const Agent& agent : source.agents) registers.emplace_back(agent.registers.size());
-  for (int turn = 0; turn < 2000; ++turn) {
-    const std::size_t thread = random.below(next.size());
-    const std::vector<Step>& steps = source.agents[thread].steps;
-    std::size_t& at = next[thread];
-    if (at == steps.size()) continue;
-    const Step& step = steps[at];
-    std::vector<std::uint64_t>& own = registers[thread];
-    const auto value_of = [&](const Value& value) {
-      return value.kind == Value::Kind::reg ? own[value.number] : value.number;
-    };
-    const auto is_late = [&](const Position& arrival) { return next[arrival.agent] < arrival.top; };
-    if (step.op == Op::control_barrier && step.waits &&
-        std::ranges::any_of(arrivals_with(source, {thread, at}), is_late))
-      continue;
-    if (step.op == Op::compute)
-      own[step.into] = applied(step.rmw, value_of(step.value), value_of(step.expected), step.bytes);
-    if (step.location != no_index) {
-      const std::uint64_t old = cells[step.location];
-      if (writes(step.op) && (step.rmw != RmwKind::cas || old == value_of(step.expected)))
-        cells[step.location] =
-            applied(step.op == Op::rmw ? step.rmw : RmwKind::exchange, old, value_of(step.value), step.bytes);
-      if (step.into != no_index) own[step.into] = old;
-    }
-    if (step.op == Op::otherwise || (step.op == Op::branch && !holds(step.condition, own))) at = next_marker(steps, at);
-    if (step.op == Op::until && !holds(step.condition, own)) {
-      while (steps[at].op != Op::loop) --at;
-    }
-    ++at;
-  }
-  return std::ranges::equal(next, source.agents, {}, {}, [](const Agent& agent) { return agent.steps.size(); });
-}
-
-TEST(Generator, InKernelTestsEndInWhateverOrderTheirThreadsRun) {
-  Random random(1);
-  for (const GeneratedTest& test : generated(Api::cpu, 100, {.threads_percent = only, .in_kernel_percent = only})) {
-    for (int run = 0; run < 10; ++run)
-      ASSERT_TRUE(ends_under_random_scheduling(test.source, random)) << to_test_json(test.source);
-  }
-}
-
 // Without a barrier, no two commands of a Vulkan queue are ordered, so its programs are the likeliest to race.
-// Drafts need no oracle, so there is time for shapes that come once in thousands.
-TEST(Generator, DraftsOfCyclesEndInWhateverOrderTheirThreadsRun) {
-  Random random(1);
-  for (int draft = 0; draft < 20'000; ++draft) {
-    const Case source = draft_kernel_cycle(descriptor_of(Api::cpu), random);
-    ASSERT_TRUE(ends_under_random_scheduling(source, random)) << "draft " << draft;
-  }
-}
-
 TEST(Generator, ProgramsOfVulkanQueuesHaveMasksAndNoRace) {
   std::set<Feature> seen;
   for (const GeneratedTest& test : generated(Api::vulkan, 60, {.seed = 1, .threads_percent = 0})) {
@@ -274,6 +192,17 @@ TEST(Canonical, TextTellsBarriersAndConditionsApartButNotTheirLabels) {
   EXPECT_NE(original, text("'id': 1, 'wait': false", "r < 1"));
   EXPECT_NE(original, text("'id': 1", "1 < r"));
   EXPECT_NE(original, text("'id': 1", "r < 1", "device"));
+}
+
+TEST(Canonical, TextTellsWhichCellsShareALine) {
+  const auto text = [](const char* follows) {
+    return canonical_text(case_of(
+        fmt::format("'x': {{'kind': 'device'}}, 'y': {{'kind': 'device'}}, 'z': {{'kind': 'device'{}}}", follows),
+        agent("t", "thread",
+              steps(sketches::store("x", 1, "relaxed"), sketches::load("y", "a"), sketches::load("z", "b"))),
+        sketches::exists("x == 0")));
+  };
+  EXPECT_EQ((std::set{text(""), text(", 'follows': 'x'"), text(", 'follows': 'y'")}).size(), 3);
 }
 
 TEST(WaitForAValue, IsUnsafeAheadOfItsWriteOrInOneGraphWithIt) {
