@@ -47,6 +47,7 @@ def start(parser: argparse.ArgumentParser) -> tuple[argparse.Namespace, list[Jso
     missing = set(arguments.on or []) - {each["id"] for each in targets}
     if missing or not targets:
         raise SystemExit(f"there is no {', '.join(sorted(missing)) or 'GPU'}; see `fenceline devices`")
+    arguments.output = arguments.output.resolve()
     arguments.output.mkdir(parents=True, exist_ok=True)
     print(", ".join(f"{each['id']} is {each['device']}" for each in targets), flush=True)
     return arguments, targets
@@ -79,7 +80,8 @@ class Run:
 def run(target: Json, words: list[str], path: pathlib.Path, command: str = "run") -> Run:
     path.unlink(missing_ok=True)
     line = [str(FENCELINE), command, *words, "--on", target["id"], "-o", str(path)]
-    done = subprocess.run(line, capture_output=True, text=True, check=False)
+    # In the user's folder a file could hide a suite of its name, as the baseline `publication` would.
+    done = subprocess.run(line, cwd=FENCELINE.parent, capture_output=True, text=True, check=False)
     report = json.loads(path.read_text()) if path.exists() else {"targets": [], "results": [], "costs": []}
     return Run(done.returncode, done.stdout + done.stderr, report)
 

@@ -3,7 +3,10 @@
 Each was confirmed by a hand-written program, so a violation that has one of them needs no further explanation.
 """
 
+import collections
 import re
+
+from hardware import Checks, Json
 
 UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20}
 LARGEST_FAULTY_UPLOAD = 24 << 10
@@ -58,6 +61,31 @@ def has_release_after_global_proxy_fence(calls: Calls) -> bool:
     )
 
 
+def neighbouring_steps(calls: Calls) -> list[tuple[str, str]]:
+    """Each step with the next of its thread."""
+    steps = [(path.partition(".")[0], call) for path, call in calls.items() if ".steps[" in path]
+    return [(first, then) for (agent, first), (other, then) in zip(steps, steps[1:]) if agent == other]
+
+
+def has_block_fence_after_wider_load(calls: Calls) -> bool:
+    wider_read = r"\w+ = atomic \w+\(.*, relaxed, scope (\.cluster|\.gpu|\.sys|Device)"
+    fence = r"fence, (seq_cst, scope \.cta|(acquire|acq_rel), scope Workgroup)"
+    return any(re.match(wider_read, first) and re.match(fence, then) for first, then in neighbouring_steps(calls))
+
+
+def has_wide_atomic_in_shared_memory_of_cluster(calls: Calls) -> bool:
+    if not any("in cluster" in call for call in calls.values()):
+        return False
+    atomics = (re.search(r"(?:atomic|reduction) (?:and|or|xor|min|max)\((\w+)", call) for call in calls.values())
+    return any(atomic and calls[atomic[1]].startswith("64-bit cell, shared memory") for atomic in atomics)
+
+
+def has_two_loads_of_shared_word(calls: Calls) -> bool:
+    load = r"\w+ = atomic load\((\w+)\), relaxed, scope (?:Workgroup|Device)"
+    pairs = ((re.match(load, first), re.match(load, then)) for first, then in neighbouring_steps(calls))
+    return any(first and then and first[1] == then[1] and "shared memory" in calls[first[1]] for first, then in pairs)
+
+
 def known_fault(lowering: list[str]) -> str | None:
     calls = dict(line.split(": ", 1) for line in lowering if ": " in line)
     faults = {
@@ -65,5 +93,19 @@ def known_fault(lowering: list[str]) -> str | None:
         "a disabled memset loses its order": has_small_disabled_memset,
         "a release does not wait for a proxy fence": has_release_after_global_proxy_fence,
         "an execution barrier misses a shader": has_large_transfer_before_execution_barrier,
+        "a block's fence does not wait for a load": has_block_fence_after_wider_load,
+        "a 64-bit atomic in another block's shared memory is not atomic": has_wide_atomic_in_shared_memory_of_cluster,
+        "two loads of shared memory change places": has_two_loads_of_shared_word,
     }
     return next((name for name, is_in in faults.items() if is_in(calls)), None)
+
+
+def expect_no_new_fault(checks: Checks, target: Json, results: list[Json]) -> None:
+    failed = [each for each in results if each["status"] in ("timeout", "crashed", "error")]
+    violations = [each for each in results if each["verdict"] == "violation"]
+    for what, found in (("runner failed", failed), ("violation", violations)):
+        new = [f"{each['case']} {each['reason']}" for each in found if not known_fault(each["lowering"])]
+        checks.expect(f"{target['id']}: no {what}, but by a known fault", new)
+    known = collections.Counter(filter(None, (known_fault(each["lowering"]) for each in failed + violations)))
+    for fault, cases in known.items():
+        checks.remark(f"{fault}: {cases} cases")
