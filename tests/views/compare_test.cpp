@@ -265,10 +265,12 @@ TEST_F(Comparing, TellsRealDifferencesFromRealNoise) {
     return fenceline({"compare", start + "cuda-" + suite + ".json", start + api + "-" + suite + ".json"});
   };
   EXPECT_THAT(against_cuda("hip", "publication").output, HasSubstr(" 0 changed"));
-  EXPECT_THAT(against_cuda("hip", "queues").output, HasSubstr(" 0 changed"));
-  // On Vulkan no fence of a shader reaches the host.
+  // In one process this case hit in nearly every round, and in the other hardly ever.
+  EXPECT_THAT(against_cuda("hip", "queues").output,
+              testing::AllOf(HasSubstr(" 1 changed"), testing::ContainsRegex("higher\n[^\n]*reused-flag")));
+  // On Vulkan a later shader's flag does not wait for earlier ones.
   const auto on_vulkan = against_cuda("vulkan", "publication");
-  EXPECT_THAT(on_vulkan.output, testing::ContainsRegex("higher\n[^\n]*last-block[^\n]*fence=system"));
+  EXPECT_THAT(on_vulkan.output, testing::ContainsRegex("higher\n[^\n]*publication[^\n]*fence=none"));
   EXPECT_EQ(on_vulkan.status, 1);
 }
 
