@@ -35,9 +35,9 @@ void Builder::use_mbarrier(Thread& thread, const PlannedStep& step) {
   std::vector<CopyInFlight>& tracked = tracked_copies_[event_count()];
   event(thread, step, Event::Kind::mbarrier_step);
   std::ranges::copy_if(thread.copies, std::back_inserter(tracked), [&](const CopyInFlight& copy) {
-    const bool completes_here =
-        copy.step->mbarrier == step.location && copy.step->mbarrier_phase == step.mbarrier_phase;
-    return copy.step->async == step.async && (step.async != AsyncCopy::bulk || completes_here);
+    if (step.async == AsyncCopy::non_bulk) return copy.step->async == AsyncCopy::non_bulk;
+    // Any later arrival in its phase stands for a bulk copy, and not only the one that expects its bytes.
+    return copy.step->mbarrier == step.location && copy.step->mbarrier_phase == step.mbarrier_phase;
   });
 }
 
@@ -79,12 +79,16 @@ void Builder::connect_mbarriers() {
       if (std::min(from.step->scope, to.step->scope) < scope) continue;
       const Event* tail = to.step->acquires() ? &to : acquirer(program_, wait, scope);
       if (tail == nullptr) continue;
+      // Of bulk copies, PTX lists only those before a release arrival among what a wait gains.
+      const bool is_listed = from.step->async == AsyncCopy::non_bulk || from.step->releases();
+      const RuleSet completion =
+          is_listed ? RuleSet{Rule::mbarrier_copy} : RuleSet{Rule::mbarrier_copy, Rule::mbarrier_relaxed_copy};
       // A copy's completion hands over its own accesses, and none that came before it.
       for (const CopyInFlight& copy : copies)
         add({.from = copy.is_complete,
              .to = tail->point,
              .carry = everything,
-             .needs = across | RuleSet{Rule::mbarrier_copy},
+             .needs = across | completion,
              .only = copy.own_accesses});
       if (from.step->async == AsyncCopy::non_bulk) continue;
       const Event* head = from.step->releases() ? &from : releaser(program_, arrival, scope);

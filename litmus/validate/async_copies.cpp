@@ -33,7 +33,8 @@ void check_copy(const Case& source, const Step& copy, std::span<const Step> late
   };
   if (copy.is_bulk_copy() && to.is_shared() && std::ranges::none_of(later, tracks_it)) {
     throw ValidationError(&copy, "async", "a bulk copy into shared memory completes on an mbarrier",
-                          R"(follow it with {"op": "mbarrier_arrive", "at": ..., "async": "bulk"})");
+                          R"(follow it with {"op": "mbarrier_arrive", "at": ..., "async": "bulk"}; )"
+                          "where your code has expect_tx first, put each such arrival after its copies");
   }
 }
 

@@ -96,6 +96,27 @@ TEST(Reduce, TakesFromAKernelItsIfAndSharedMemoryButKeepsTheLoopThatWaits) {
   EXPECT_EQ(reduced.agents.at(1).steps.at(0).steps.back().address_register, no_index);
 }
 
+TEST(Reduce, KeepsARingsPhasesAndTheFenceBeforeItsRefill) {
+  const Case original = parse_test(R"({"schema": "fenceline.test/1", "name": "t",
+    "memory": {"a": {"kind": "device", "bytes": 64, "init": "fresh"}, "b": {"kind": "device", "bytes": 64, "init": "fresh"},
+               "tile": {"kind": "shared", "bytes": 64}, "full": {"kind": "mbarrier"}, "empty": {"kind": "mbarrier"}},
+    "agents": {
+      "p": {"on": "thread", "place": {"block": 0}, "steps": [
+        {"op": "copy", "from": "a", "to": "tile", "async": "bulk", "tag": "first"},
+        {"op": "mbarrier_arrive", "at": "full", "async": "bulk"}, {"op": "mbarrier_wait", "at": "empty"},
+        {"op": "copy", "from": "b", "to": "tile", "async": "bulk", "tag": "second"},
+        {"op": "mbarrier_arrive", "at": "full", "phase": 1, "async": "bulk"}]},
+      "c": {"on": "thread", "place": {"block": 0}, "steps": [
+        {"op": "mbarrier_wait", "at": "full"}, {"op": "check", "at": "tile", "expect": "first"}, {"op": "fence"},
+        {"op": "proxy_fence", "proxy": "async"}, {"op": "mbarrier_arrive", "at": "empty"}]}}})",
+                                   "t")
+                            .cases.at(0)
+                            .litmus();
+  EXPECT_THAT(ops_of(reduced_where_all_hits(original, Api::cuda)),
+              ElementsAre(Op::copy, Op::mbarrier_arrive, Op::mbarrier_wait, Op::copy, Op::mbarrier_arrive,
+                          Op::mbarrier_wait, Op::check, Op::proxy_fence, Op::mbarrier_arrive));
+}
+
 TEST(Reduce, DropsNoFenceWithoutAProof) {
   EXPECT_THAT(ops_of(reduce_with(1, always).source),
               ElementsAre(Op::write, Op::store, Op::await, Op::fence, Op::fence, Op::check));

@@ -103,6 +103,18 @@ TEST(CopyFix, WaitsAtTheMbarrierOrAcquiresThere) {
               ElementsAre(R"(set "order": "acquire" on t.steps[2])"));
 }
 
+TEST(CopyForm, ABulkLoadsArrivalReleases) {
+  const auto with = [](const std::string& order) {
+    return case_of(tile_memory,
+                   agent("t", "thread",
+                         steps(fetch("tile", "bulk"),
+                               op("mbarrier_arrive", "'at': 'full', 'async': 'bulk', 'order': '" + order + "'"),
+                               op("mbarrier_wait", "'at': 'full'"), op("check", "'at': 'tile'"))));
+  };
+  EXPECT_THAT(fix_of(with("relaxed")), ElementsAre(R"(set "order": "release" on t.steps[1])"));
+  EXPECT_THAT(relaxing_changes(with("release")), testing::IsEmpty());
+}
+
 TEST(CopyControl, RemovesTheProxyFenceOrShortensTheWait) {
   EXPECT_THAT(control_changes(kernel_case("flag-after-bulk-store[form=mended]")),
               testing::IsSupersetOf({"remove the proxy_fence at producer.steps[1]",

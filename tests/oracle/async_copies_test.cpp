@@ -122,6 +122,18 @@ TEST(AsyncCopies, ABulkLoadIsInNoGroup) {
   EXPECT_EQ(alone({copy("source", "tile", "bulk"), track_bulk, wait_full, check_of("tile")}), 'F');
 }
 
+TEST(AsyncCopies, ABulkLoadIsPromisedOnlyBeforeAReleaseArrival) {
+  const std::string load = copy("source", "tile", "bulk");
+  const std::string relaxed = op("mbarrier_arrive", "'at': 'full', 'async': 'bulk', 'order': 'relaxed'");
+  const std::string release = op("mbarrier_arrive", "'at': 'full'");
+  const auto after = [](const Steps& producer) { return two(producer, {wait_full, check_of("tile")}); };
+  EXPECT_EQ(on_cuda(after({load, relaxed})), 'U');
+  EXPECT_EQ(on_cuda(after({load, relaxed, release})), 'F');
+  EXPECT_EQ(on_cuda(after({release, load, relaxed})), 'U');
+  EXPECT_EQ(on_cuda(after({load, relaxed, op("mbarrier_arrive", "'at': 'empty'")})), 'U');
+  EXPECT_EQ(on_cuda(two({load, relaxed}, {release, wait_full, check_of("tile")})), 'U');
+}
+
 TEST(AsyncCopies, ACompletionHandsOverOnlyTheCopy) {
   const auto checking = [](const char* at) {
     return on_cuda(
@@ -196,6 +208,7 @@ TEST(AsyncCopies, WhatCannotBeIssuedIsAnError) {
   EXPECT_THAT(error({copy("source", "tile", "non_bulk", ", 'bytes': 8")}), HasSubstr("16 bytes"));
   EXPECT_THAT(error({copy("source", "tile", "bulk")}), HasSubstr("completes on an mbarrier"));
   EXPECT_THAT(error({wait_full}), HasSubstr("no thread arrives"));
+  EXPECT_THAT(error({track_bulk, copy("source", "tile", "bulk")}), HasSubstr("put each such arrival after its copies"));
   EXPECT_THAT(error({store("full", 1)}), HasSubstr("is an mbarrier"));
   EXPECT_THAT(error({op("mbarrier_wait", "'at': 'flag'")}), HasSubstr("is not an mbarrier"));
   EXPECT_THAT(error({load("flag", "r"), op("if", fmt::format("'when': 'r == 0', 'steps': [{}]", track_bulk))}),

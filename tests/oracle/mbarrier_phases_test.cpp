@@ -79,6 +79,23 @@ TEST(MbarrierPhases, ARingsSlotIsReleasedAfterItsReadsAndAProxyFence) {
   EXPECT_EQ(with(read, proxy_fence, arrive("empty", 0, relaxed)), "A----");
 }
 
+TEST(MbarrierPhases, AnotherBlockConsumesThreeLaps) {
+  const auto with = [](const char* scope_of_second_release) {
+    Steps consumer;
+    Steps producer;
+    for (int lap = 0; lap < 3; ++lap) {
+      const std::string tag = fmt::format("t{}", lap);
+      if (lap > 0) producer.push_back(wait("empty", lap - 1, wide));
+      producer.insert(producer.end(), {write("tile", tag.c_str()), arrive("full", lap, wide)});
+      consumer.insert(consumer.end(), {wait("full", lap, wide), check("tile", tag.c_str()),
+                                       arrive("empty", lap, lap == 1 ? scope_of_second_release : wide)});
+    }
+    return on_cuda({consumer, producer}, next_block);
+  };
+  EXPECT_EQ(with(wide), 'F');
+  EXPECT_EQ(with(""), 'A');
+}
+
 TEST(MbarrierPhases, AWaitGainsNothingFromALaterPhase) {
   EXPECT_EQ(answers(ring({wait("full", 0), arrive("empty", 0), check("tile", "second")})).front(), 'A');
   const Steps producer{arrive("full", 0), wait("empty", 0), write("out", "t"), arrive("full", 1)};
