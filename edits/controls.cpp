@@ -11,9 +11,11 @@
 #include "edits/edit.hpp"
 #include "edits/removal.hpp"
 #include "edits/scalars.hpp"
-#include "edits/spins.hpp"
+#include "edits/split_rmws.hpp"
 #include "edits/thread_groups.hpp"
+#include "edits/wait_inputs.hpp"
 #include "litmus/ir/control_flow.hpp"
+#include "litmus/ir/loops.hpp"
 #include "litmus/ir/sites.hpp"
 #include "litmus/ir/step_order.hpp"
 
@@ -48,10 +50,33 @@ bool ends_in_any_order(const StepSite& wait, const StepSites& sites, const Plan&
   });
 }
 
+// Whether a kernel's loop loads until one register passes a test, and a value that fails it may be the cell's last.
+// An rmw is not counted, since those of a lock or a counter depend on what they find, and not on an order.
+bool may_poll_for_ever(const StepSite& kernel, const Loop& loop, const StepSites& sites) {
+  const Expression& until = kernel->steps[loop.until].condition;
+  const std::vector<std::size_t> tested = observables_in(until);
+  if (loop.kind != Loop::Kind::wait || tested.size() != 1) return false;
+  const auto leaves_it_polling = [&](const StepSite& write) {
+    return write->op == Op::copy || write->value.kind != Value::Kind::number || is_in_a_kernels_branch(write, sites) ||
+           !holds(until, std::vector(tested.front() + 1, write->value.number));
+  };
+  return std::ranges::any_of(std::span(kernel->steps).subspan(loop.begin, loop.until - loop.begin),
+                             [&](const Step& load) {
+                               return load.op == Op::load && load.into == tested.front() &&
+                                      std::ranges::any_of(sites, [&](const StepSite& site) {
+                                        return writes(site->op) && site->op != Op::rmw &&
+                                               site->location == load.location && leaves_it_polling(site);
+                                      });
+                             });
+}
+
 bool may_hang_if_weakened(const Case& source, const Plan& plan) {
   if (source.exists.kind == Condition::Kind::timeout) return true;
   return std::ranges::any_of(sites_by_phase(source), [&](const StepSites& sites) {
     return std::ranges::any_of(sites, [&](const StepSite& site) {
+      for (const Loop& loop : loops_in(site->steps)) {
+        if (may_poll_for_ever(site, loop, sites)) return true;
+      }
       const bool is_threads = site->op == Op::await && source.agents[site.agent].on == AgentKind::thread;
       return (waits_on_device(site) || is_threads) && !ends_in_any_order(site, sites, plan);
     });
@@ -66,11 +91,50 @@ void relax(Step& step) {
   step.options.semantics.reset();
 }
 
+bool is_in_a_thread_or_a_kernel(const Case& source, const Placed& placed) {
+  return source.agents[placed.at.agent].on == AgentKind::thread ||
+         (placed.parent != nullptr && placed.parent->op == Op::kernel);
+}
+
+bool is_retried_on(const std::vector<Step>& steps, std::size_t cell) {
+  const auto retries_on_it = [&](const Loop& loop) {
+    return loop.kind == Loop::Kind::retry && steps[loop.until - 1].location == cell;
+  };
+  return std::ranges::any_of(loops_in(steps), retries_on_it) ||
+         std::ranges::any_of(steps, [&](const Step& step) { return is_retried_on(step.steps, cell); });
+}
+
+// It keeps the fences, and the order of a kernel's join.
+Edit relaxing_every_access(const Case& source) {
+  Edit edit{.text = R"(set "order": "relaxed" on every access)"};
+  for (const Placed& placed : placed_steps(source)) {
+    const bool is_kept = placed.step.op == Op::fence || placed.step.op == Op::join;
+    if (!is_kept && placed.step.order > Order::relaxed) edit.changes.push_back({.at = placed.at, .modify = relax});
+  }
+  return edit;
+}
+
+// Whether the outcome is still forbidden with no fence, and no order on any access.
+bool needs_no_memory_order(const Case& source, const ApiDescriptor& api, const Rulebook& rules) {
+  Edit edit;
+  for (const Placed& placed : placed_steps(source)) {
+    if (placed.step.op == Op::fence) {
+      edit.changes.push_back({Change::Kind::remove, placed.at});
+    } else if (placed.step.op != Op::join && placed.step.op != Op::control_barrier) {
+      edit.changes.push_back({.at = placed.at, .modify = relax});
+    }
+  }
+  const Edit* only = &edit;
+  const std::optional<Edited> edited = apply_edits(source, {&only, 1}, api);
+  return edited && derive_contract(edited->plan, rules) == Contract::forbidden;
+}
+
 // Lists the ways to weaken a case. Weakening the producer gets the lowest rank and is tried first, since hardware often
 // gives a consumer's acquire for free.
 class Weakener {
  public:
-  Weakener(const Case& source, const Plan& plan) : case_(source), plan_(plan) {}
+  Weakener(const Case& source, const Plan& plan, const Rulebook& rules)
+      : case_(source), plan_(plan), rules_(rules), is_wait_input_(find_wait_inputs(source)) {}
 
   std::vector<Edit> list() && {
     for (const Placed& placed : placed_steps(case_)) {
@@ -82,7 +146,7 @@ class Weakener {
       lower_header(placed);
       empty_access_masks(placed);
       unfence_write(placed);
-      if (on_thread(placed)) loosen_access(placed);
+      if (is_in_a_thread_or_a_kernel(case_, placed)) loosen_access(placed);
       if (placed.step.op == Op::control_barrier) remove_barrier(placed);
     }
     return std::move(edits_);
@@ -150,13 +214,17 @@ class Weakener {
   }
 
   // Makes an atomic access plain, narrows its scope, or splits an rmw. These are the only controls for a case that
-  // rests on coherence or atomicity alone. A cell that is awaited is left alone.
+  // rests on coherence or atomicity alone. A cell that a wait depends on is left alone.
   void loosen_access(const Placed& placed) {
     const Step& step = placed.step;
     if (step.op != Op::load && step.op != Op::store && step.op != Op::rmw) return;
-    if (is_spun_on(case_, step.location)) return;
+    if (step.is_indirect || is_wait_input_[step.location]) return;
 
     if (step.op == Op::rmw) split_rmw(placed);
+    // A retry is sure to end only while its cell is coherent.
+    if (std::ranges::any_of(case_.agents,
+                            [&](const Agent& agent) { return is_retried_on(agent.steps, step.location); }))
+      return;
     if (step.op != Op::rmw && step.order == Order::relaxed) {
       edits_.push_back(setting(placed, "order", "plain", 5, [](Step& access) { access.order = Order::plain; }));
     }
@@ -165,31 +233,14 @@ class Weakener {
     }
   }
 
-  // Replaces an rmw by a load and a store of what the rmw would write to the cell's first value. With one other step on
-  // the cell and only registers in the outcome, the two differ only if that step comes in between.
+  // Mere interleaving makes a split rmw hit. That would say nothing of a case whose outcome also takes an order.
   void split_rmw(const Placed& placed) {
-    const Step& rmw = placed.step;
-    const std::uint64_t init = case_.memory[rmw.location].init;
-    std::size_t accesses = 0;
-    for_each_step(case_, [&](const Step& other) { accesses += other.location == rmw.location ? other.repeat : 0; });
-    const bool reads_cells =
-        std::ranges::count(case_.exists.observables, Observable::Kind::cell, &Observable::kind) > 0;
-    if (accesses != 2 || reads_cells || rmw.into == no_index || rmw.value.kind != Value::Kind::number) return;
-    if (rmw.rmw == RmwKind::cas && rmw.expected != Value{.number = init}) return;
-
-    Step load;
-    load.op = Op::load;
-    load.location = rmw.location;
-    load.bytes = rmw.bytes;
-    load.scope = rmw.scope;
-    Step store = load;
-    load.into = rmw.into;
-    store.op = Op::store;
-    store.value.number = applied(rmw.rmw, init, rmw.value.number, rmw.bytes);
-    Edit edit = modifying(placed, fmt::format("make the rmw at {} a load and a store", placed.path), 3,
-                          [=](Step& step) { step = store; });
-    edit.changes.push_back({.kind = Change::Kind::insert, .at = placed.at, .inserted = load});
-    edits_.push_back(std::move(edit));
+    std::optional<Edit> edit = splitting_into_constants(case_, placed);
+    if (!edit) {
+      if (!needs_no_order_) needs_no_order_ = needs_no_memory_order(case_, *plan_.api, rules_);
+      if (*needs_no_order_) edit = splitting_by_computation(case_, placed);
+    }
+    if (edit) edits_.push_back(std::move(*edit));
   }
 
   void empty_access_masks(const Placed& placed) {
@@ -227,6 +278,9 @@ class Weakener {
 
   const Case& case_;
   const Plan& plan_;
+  const Rulebook& rules_;
+  std::vector<bool> is_wait_input_;     // by location
+  std::optional<bool> needs_no_order_;  // judged when first asked for
   std::vector<Edit> edits_;
 };
 
@@ -234,11 +288,8 @@ class Weakener {
 // weakening one step changes nothing.
 void add_relaxed_twin(const Case& source, const ApiDescriptor& api, const Rulebook& rules,
                       std::vector<Control>& controls) {
-  Edit edit{.text = "set \"order\": \"relaxed\" on every access"};
-  for (const Placed& placed : placed_steps(source)) {
-    if (placed.step.op == Op::fence || placed.step.order <= Order::relaxed) continue;
-    edit.changes.push_back({.at = placed.at, .modify = relax});
-  }
+  const Edit edit = relaxing_every_access(source);
+  if (edit.changes.empty()) return;
   const Edit* only = &edit;
   std::optional<Edited> edited = apply_edits(source, {&only, 1}, api);
   if (!edited || !edited->plan.why_only_judged.empty()) return;
@@ -264,7 +315,7 @@ void erase_unawaited_signals(Case& source) {
 
 void add_cuts(const Case& source, const Plan& plan, const std::vector<Cut>& cuts, const Rulebook& rules,
               std::vector<Control>& controls) {
-  const bool a_kernel_waits = waits_in_a_kernel(plan);
+  const bool a_kernel_waits = a_kernel_waits_for_others(plan);
   std::size_t found = 0;
   for (const Cut& cut : cuts | std::views::take(most_tries)) {
     Case edited = source;
@@ -299,7 +350,7 @@ std::vector<Control> derive_controls(const Case& source, const Plan& plan, const
   std::size_t steps = 0;
   for_each_step(source, [&](const Step&) { ++steps; });
   if (steps > most_steps_to_weaken || may_hang_if_weakened(source, plan)) return {};
-  const std::vector<Edit> edits = Weakener(source, plan).list();
+  const std::vector<Edit> edits = Weakener(source, plan, rules).list();
   std::vector<const Edit*> ranked;
   ranked.reserve(edits.size());
   for (const Edit& edit : edits) ranked.push_back(&edit);
@@ -315,7 +366,7 @@ std::vector<Control> derive_controls(const Case& source, const Plan& plan, const
       controls.push_back({edit->text, std::move(edited->source), contract});
     }
   }
-  if (controls.empty() && plan.has_threads) add_relaxed_twin(source, *plan.api, rules, controls);
+  if (controls.empty()) add_relaxed_twin(source, *plan.api, rules, controls);
   for (Control& control : controls)
     control.needs_a_weak_cpu = are_alike_under_total_store_order(source, control.source, *plan.api);
   if (plan.has_blocks()) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "litmus/ir/loops.hpp"
+
 namespace fenceline {
 namespace {
 
@@ -170,6 +172,13 @@ bool may_wait_for_ever(const Plan& plan) {
 bool waits_in_a_kernel(const Plan& plan) {
   return std::ranges::any_of(plan.entries,
                              [](const Entry& entry) { return entry.kind == Entry::Kind::wait && entry.in_kernel; });
+}
+
+bool a_kernel_waits_for_others(const Plan& plan) {
+  return std::ranges::any_of(plan.kernels, [](const Kernel& kernel) {
+    return std::ranges::count(kernel.steps, Op::await, &PlannedStep::op) > 0 ||
+           std::ranges::count(loops_in(kernel.steps), Loop::Kind::wait, &Loop::kind) > 0;
+  });
 }
 
 }  // namespace fenceline

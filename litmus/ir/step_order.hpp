@@ -26,8 +26,11 @@ std::vector<OrderedStep> running_order(const Plan& plan);
 // any order. The plan is safe only if that work is submitted first, and not in the same graph.
 bool may_wait_for_ever(const Plan& plan);
 
-// Whether a kernel spins until something else happens.
+// Whether a kernel has an `await` or a loop of any kind, each of which is bounded in time.
 bool waits_in_a_kernel(const Plan& plan);
+
+// Whether a queue's kernel may spin until another agent does something. A loop that ends by itself does not.
+bool a_kernel_waits_for_others(const Plan& plan);
 
 // Whether neither end of the copy is in device memory.
 bool is_between_host_buffers(const Plan& plan, const PlannedStep& copy);

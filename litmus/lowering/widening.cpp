@@ -45,7 +45,7 @@ std::vector<OrderedStep> slowable_steps(const Plan& plan) {
 // for a queue that is held back might keep that queue from running.
 bool can_widen(const Plan& plan) {
   return !plan.has_threads && plan.exists.kind != Condition::Kind::timeout && plan.reuse.kernels &&
-         !waits_in_a_kernel(plan);
+         !a_kernel_waits_for_others(plan);
 }
 
 bool has_queued(const Plan& plan, const auto& is_wanted) {
