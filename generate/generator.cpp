@@ -1,10 +1,12 @@
 #include "generate/generator.hpp"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <array>
 
 #include "apis/apis.hpp"
+#include "edits/controls.hpp"
 #include "edits/minimal_form.hpp"
 #include "edits/removal.hpp"
 #include "generate/access_forms.hpp"
@@ -74,6 +76,8 @@ std::optional<GeneratedTest> Generator::next(const std::stop_token& stop) {
     if (!has_values(features, options_.wanted)) continue;
     // Writes that nothing reads may have lost their order. A vendor could dismiss a program with such a race.
     if (kind != Kind::threads && races_of(plan, rules_) != Races::none) continue;
+    // A chain's computations may give the right result from a stale value too. Then no fault of order could show.
+    if (kind == Kind::in_kernel && !plan.has_threads && derive_controls(*source, plan, rules_).empty()) continue;
     const std::string hash = sha256(canonical_text(*source));
     if (!steering_.add(std::stoull(hash.substr(0, 16), nullptr, 16), features)) continue;
     constexpr std::array names{queue_programs_name, thread_programs_name, in_kernel_programs_name};

@@ -86,7 +86,7 @@ class KernelChainWriter {
 
   void store_to(std::size_t cell) { add_access(Op::store, cell).value = register_value(register_); }
 
-  // In each way a wrong value mostly stays wrong. Where it does not, the kernels race, and the draft is dropped.
+  // In each way a wrong value mostly stays wrong. The generator drops a draft in which none does.
   void change_the_value() {
     switch (random_.below(5)) {
       case 0:

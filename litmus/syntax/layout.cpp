@@ -13,7 +13,11 @@ std::string laid_out_down_to(const nlohmann::ordered_json& json, std::size_t dep
   for (const auto& [key, value] : json.items()) {
     text += (text.empty() ? "" : ",") + before + (json.is_object() ? nlohmann::json(key).dump() + ": " : "");
     const bool holds_steps = (depth == 0 && key == "agents") || (depth == 2 && key == "steps");
-    text += laid_out_down_to(value, depth + 1, holds_steps && is_spread ? deepest + 1 : deepest);
+    if (key == "steps" && json.contains("op") && json["op"] == "kernel" && value.size() > 1 && depth == deepest) {
+      text += laid_out_down_to(value, depth, depth + 1);
+    } else {
+      text += laid_out_down_to(value, depth + 1, holds_steps && is_spread ? deepest + 1 : deepest);
+    }
   }
   text += before.substr(0, is_spread ? before.size() - 2 : 1);
   return json.is_object() ? "{" + text + "}" : "[" + text + "]";

@@ -6,7 +6,8 @@
 
 namespace fenceline {
 
-// A test as a file that people read: a member to a line, down to a location or a step.
+// A test as a file that people read: a member to a line, down to a location, a step, or a step of a kernel that has
+// several.
 std::string laid_out(const nlohmann::ordered_json& test);
 
 }  // namespace fenceline

@@ -145,6 +145,23 @@ TEST_P(InKernel, KernelsEndWhetherOrNotTheOthersRun) {
   }
 }
 
+TEST_P(InKernel, KernelsHaveControlsAndTheseEndInAnyOrderToo) {
+  Random random(1);
+  for (const GeneratedTest& test : generated(GetParam(), 40, only_in_kernel({"kernel_loop"}))) {
+    SCOPED_TRACE(to_test_json(test.source));
+    const std::vector<Control> controls =
+        derive_controls(test.source, lower(test.source, GetParam()), built_in_rulebook(GetParam()));
+    EXPECT_FALSE(controls.empty());
+    for (const Control& control : controls)
+      EXPECT_TRUE(ends_under_random_scheduling(kernels_as_threads(control.source), random)) << control.change;
+  }
+}
+
+TEST(Generator, WritesEachStepOfAKernelOnALineOfItsOwn) {
+  const Case source = generated(Api::cpu, 1, only_in_kernel({"kernel_if"})).at(0).source;
+  EXPECT_THAT(generated_test_json(source, "A test."), testing::HasSubstr("\n          { \"op\": \"if\""));
+}
+
 INSTANTIATE_TEST_SUITE_P(, InKernel, testing::ValuesIn(all_of<Api>()),
                          [](const auto& api) { return std::string(name_of(api.param)); });
 
