@@ -6,7 +6,7 @@ Each was confirmed by a hand-written program, so a violation that has one of the
 import collections
 import re
 
-from hardware import Checks, Json
+from hardware import Checks, Json, is_hopper
 
 UNITS = {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20}
 LARGEST_FAULTY_UPLOAD = 24 << 10
@@ -73,11 +73,16 @@ def has_block_fence_after_wider_load(calls: Calls) -> bool:
     return any(re.match(wider_read, first) and re.match(fence, then) for first, then in neighbouring_steps(calls))
 
 
+def blocks_that_touch(calls: Calls, cell: str) -> set[str]:
+    threads = {path.partition(".")[0] for path, call in calls.items() if re.search(rf"\({re.escape(cell)}[,)]", call)}
+    return {place for thread in threads for place in re.findall(r"cluster \d+, block \d+", calls.get(thread, ""))}
+
+
 def has_wide_atomic_in_shared_memory_of_cluster(calls: Calls) -> bool:
-    if not any("in cluster" in call for call in calls.values()):
-        return False
     atomics = (re.search(r"(?:atomic|reduction) (?:and|or|xor|min|max)\((\w+)", call) for call in calls.values())
-    return any(atomic and calls[atomic[1]].startswith("64-bit cell, shared memory") for atomic in atomics)
+    cells = {atomic[1] for atomic in atomics if atomic}
+    wide_and_shared = (cell for cell in cells if calls.get(cell, "").startswith("64-bit cell, shared memory"))
+    return any(len(blocks_that_touch(calls, cell)) > 1 for cell in wide_and_shared)
 
 
 def has_two_loads_of_shared_word(calls: Calls) -> bool:
@@ -101,11 +106,14 @@ def known_fault(lowering: list[str]) -> str | None:
 
 
 def expect_no_new_fault(checks: Checks, target: Json, results: list[Json]) -> None:
+    def fault_of(result: Json) -> str | None:
+        # On another card the same calls would be a new finding.
+        return known_fault(result["lowering"]) if is_hopper(target) else None
+
     failed = [each for each in results if each["status"] in ("timeout", "crashed", "error")]
     violations = [each for each in results if each["verdict"] == "violation"]
     for what, found in (("runner failed", failed), ("violation", violations)):
-        new = [f"{each['case']} {each['reason']}" for each in found if not known_fault(each["lowering"])]
+        new = [f"{each['case']} {each['reason']}" for each in found if not fault_of(each)]
         checks.expect(f"{target['id']}: no {what}, but by a known fault", new)
-    known = collections.Counter(filter(None, (known_fault(each["lowering"]) for each in failed + violations)))
-    for fault, cases in known.items():
+    for fault, cases in collections.Counter(filter(None, map(fault_of, failed + violations))).items():
         checks.remark(f"{fault}: {cases} cases")
