@@ -133,7 +133,7 @@ class CutFinder {
 
   // Only a step that signals nothing is moved, so no wait comes to depend on itself.
   void move_past_flag(const std::vector<Step>& list, const PlannedStep& planned, const Position& at) {
-    const std::size_t index = at.inner == no_index ? at.top : at.inner;
+    const std::size_t index = index_in_list(at);
     bool writes_data = false;
     bool touches_a_cell = false;
     for_each_step(std::vector{list[index]}, [&](const Step& part) {
@@ -144,8 +144,7 @@ class CutFinder {
     });
     if (!writes_data || touches_a_cell || index + 1 == list.size()) return;
     add(CutRank::reorder, fmt::format("move {} to the end of its list", planned.path), [at, index](Case& source) {
-      std::vector<Step>& top = source.agents[at.agent].steps;
-      std::vector<Step>& steps = at.inner == no_index ? top : top[at.top].steps;
+      std::vector<Step>& steps = list_at(source, at);
       const auto moved = steps.begin() + static_cast<std::ptrdiff_t>(index);
       std::rotate(moved, moved + 1, steps.end());
       return true;

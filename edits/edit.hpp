@@ -25,6 +25,16 @@ inline Position position_after(Position at) {
   return at;
 }
 
+// The list that holds the step at a position: its agent's steps, or its parent's. `source` is a Case, perhaps const.
+auto& list_at(auto& source, const Position& at) {
+  auto& own = source.agents[at.agent].steps;
+  return at.inner == no_index ? own : own[at.top].steps;
+}
+
+inline std::size_t index_in_list(const Position& at) { return at.inner == no_index ? at.top : at.inner; }
+
+auto& step_at(auto& source, const Position& at) { return list_at(source, at)[index_in_list(at)]; }
+
 struct Change {
   enum class Kind { modify, remove, move_to_end, insert };  // an insertion goes before its position
 

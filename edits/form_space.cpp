@@ -165,15 +165,10 @@ Case FormSpace::form_of(const ItemSet& items) const {
   Case form = case_;
   form.expected.clear();
   const std::vector<Choice> choices = choices_of(items);
-  const auto list_at = [&](const Position& at) -> std::vector<Step>& {
-    std::vector<Step>& steps = form.agents[at.agent].steps;
-    return at.inner == no_index ? steps : steps[at.top].steps;
-  };
-  const auto index_at = [](const Position& at) { return at.inner == no_index ? at.top : at.inner; };
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     if (slots_[slot].is_new) continue;
     for (const Position& at : slots_[slot].positions) {
-      Step& step = list_at(at)[index_at(at)];
+      Step& step = step_at(form, at);
       change_order(step, choices[slot].order);
       step.scope = choices[slot].scope;
       step.is_volatile = choices[slot].is_volatile;
@@ -186,8 +181,8 @@ Case FormSpace::form_of(const ItemSet& items) const {
   for (std::size_t slot = slots_.size(); slot-- > 0;) {
     if (!slots_[slot].is_new || !choices[slot].is_present) continue;
     const Position& at = slots_[slot].positions.front();
-    list_at(at).insert(list_at(at).begin() + static_cast<std::ptrdiff_t>(index_at(at)),
-                       new_fence(slots_[slot], choices[slot].order, choices[slot].scope));
+    list_at(form, at).insert(list_at(form, at).begin() + static_cast<std::ptrdiff_t>(index_in_list(at)),
+                             new_fence(slots_[slot], choices[slot].order, choices[slot].scope));
   }
   erase_dropped_steps(form);
   judge_fences_as_written(form);
@@ -201,10 +196,8 @@ std::vector<std::string> FormSpace::changes_to(const ItemSet& items) const {
     const Slot& slot = slots_[index];
     const Choice& choice = choices[index];
     const auto differs_in = [&](auto member, auto value) {
-      return std::ranges::any_of(slot.positions, [&](const Position& at) {
-        const Step& top = case_.agents[at.agent].steps[at.top];
-        return (at.inner == no_index ? top : top.steps[at.inner]).*member != value;
-      });
+      return std::ranges::any_of(slot.positions,
+                                 [&](const Position& at) { return step_at(case_, at).*member != value; });
     };
     if (slot.is_new) {
       if (choice.is_present)

@@ -103,15 +103,14 @@ Case weakened(Case source, const Weakening& weakening) {
   if (source.agents[weakening.at.agent].steps[weakening.at.top].op == Op::control_barrier)
     positions = removes ? arrivals_with(source, weakening.at) : alike_arrivals_with(source, weakening.at);
   for (const Position& at : std::views::reverse(positions)) {
-    std::vector<Step>& steps = source.agents[at.agent].steps;
     if (removes) {
       erase_step(source, at);
-    } else if (at.inner != no_index) {
-      weakening.modify(steps[at.top].steps[at.inner]);
-    } else {
-      // The elements of a vector are one instruction.
-      for (Step& element : std::span(steps).subspan(at.top, vector_length(steps, at.top))) weakening.modify(element);
+      continue;
     }
+    // The elements of a vector are one instruction.
+    std::vector<Step>& steps = list_at(source, at);
+    const std::size_t first = index_in_list(at);
+    for (Step& element : std::span(steps).subspan(first, vector_length(steps, first))) weakening.modify(element);
   }
   if (removes) erase_unused(source);
   return source;

@@ -77,8 +77,8 @@ std::vector<Step> steps_for(const Loop& retry, const std::vector<Step>& list) {
 
 void split(Case& source, const Position& at) {
   Agent& agent = source.agents[at.agent];
-  std::vector<Step>& list = at.inner == no_index ? agent.steps : agent.steps[at.top].steps;
-  const std::size_t index = at.inner == no_index ? at.top : at.inner;
+  std::vector<Step>& list = list_at(source, at);
+  const std::size_t index = index_in_list(at);
   const auto replace = [&](std::size_t first, std::size_t last, const std::vector<Step>& steps) {
     const auto after = list.erase(list.begin() + static_cast<std::ptrdiff_t>(first),
                                   list.begin() + static_cast<std::ptrdiff_t>(last + 1));

@@ -144,10 +144,9 @@ class QueueStrengthener {
       };
       return does(step) || std::ranges::any_of(step.steps, does);
     };
-    const std::vector<Step>& list =
-        placed.parent == nullptr ? case_.agents[placed.at.agent].steps : placed.parent->steps;
+    const std::vector<Step>& list = list_at(case_, placed.at);
     // Out of its if or loop it would be another step.
-    if (nesting_of(list)[static_cast<std::size_t>(&placed.step - list.data())] > 0) return;
+    if (nesting_of(list)[index_in_list(placed.at)] > 0) return;
     const bool notifies = writes_a(placed.step, false) && !writes_a(placed.step, true);
     const auto belongs_before = [&](const Step& later) {
       if (polls(placed.step.op)) return writes(later.op) && later.location == placed.step.location;

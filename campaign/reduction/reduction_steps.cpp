@@ -97,9 +97,8 @@ std::optional<Case> tidied(const Case& source) {
 }
 
 Case edited_at(Case source, const Position& at, const auto& edit) {
-  std::vector<Step>& top = source.agents[at.agent].steps;
-  std::vector<Step>& list = at.inner == no_index ? top : top[at.top].steps;
-  edit(list, list.begin() + static_cast<std::ptrdiff_t>(at.inner == no_index ? at.top : at.inner));
+  std::vector<Step>& list = list_at(source, at);
+  edit(list, list.begin() + static_cast<std::ptrdiff_t>(index_in_list(at)));
   return source;
 }
 

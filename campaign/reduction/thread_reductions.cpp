@@ -23,13 +23,13 @@ Case without_steps(Case source, const std::vector<Position>& positions) {
 
 // The markers of the if at `at`, and the steps of its else.
 std::vector<Position> all_but_first_branch(const Case& source, const Position& at) {
-  const std::vector<Step>& own = source.agents[at.agent].steps;
-  const std::vector<Step>& steps = at.inner == no_index ? own : own[at.top].steps;
-  const auto index = at.inner == no_index ? &Position::top : &Position::inner;
-  const std::size_t otherwise = next_marker(steps, at.*index);
+  const std::vector<Step>& steps = list_at(source, at);
+  const std::size_t otherwise = next_marker(steps, index_in_list(at));
+  const std::size_t end = next_marker(steps, otherwise);
   std::vector<Position> positions{at};
-  for (std::size_t each = otherwise; each <= next_marker(steps, otherwise); ++each)
-    positions.emplace_back(at).*index = each;
+  for (Position each = at; index_in_list(each) <= end; each = position_after(each)) {
+    if (index_in_list(each) >= otherwise) positions.push_back(each);
+  }
   return positions;
 }
 
@@ -95,8 +95,7 @@ std::vector<Smaller> thread_reductions(const Case& source) {
       found.push_back({fmt::format("always take the first branch of the if at {}", placed.path), std::move(edited)});
     } else if (placed.step.address_register != no_index) {
       found.push_back({fmt::format(R"(remove "address_depends_on" from {})", placed.path), source});
-      Step& top = found.back().source.agents[placed.at.agent].steps[placed.at.top];
-      (placed.parent == nullptr ? top : top.steps[placed.at.inner]).address_register = no_index;
+      step_at(found.back().source, placed.at).address_register = no_index;
     }
   }
   for (std::size_t index = 0; index < source.memory.size(); ++index) {

@@ -169,7 +169,7 @@ bool may_wait_for_ever(const Plan& plan) {
   return may_hang;
 }
 
-bool waits_in_a_kernel(const Plan& plan) {
+bool a_kernel_spins(const Plan& plan) {
   return std::ranges::any_of(plan.entries,
                              [](const Entry& entry) { return entry.kind == Entry::Kind::wait && entry.in_kernel; });
 }

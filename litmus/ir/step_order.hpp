@@ -27,7 +27,7 @@ std::vector<OrderedStep> running_order(const Plan& plan);
 bool may_wait_for_ever(const Plan& plan);
 
 // Whether a kernel has an `await` or a loop of any kind, each of which is bounded in time.
-bool waits_in_a_kernel(const Plan& plan);
+bool a_kernel_spins(const Plan& plan);
 
 // Whether a queue's kernel may spin until another agent does something. A loop that ends by itself does not.
 bool a_kernel_waits_for_others(const Plan& plan);

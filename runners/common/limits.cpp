@@ -104,7 +104,7 @@ void require_time_for_waits(const Plan& plan, const Traits& traits) {
   const auto awaits = [](const PlannedAgent& agent) {
     return agent.on == AgentKind::thread && std::ranges::count(agent.steps, Op::await, &PlannedStep::op) > 0;
   };
-  if (!waits_in_a_kernel(plan) && std::ranges::none_of(plan.phases.front().agents, awaits)) return;
+  if (!a_kernel_spins(plan) && std::ranges::none_of(plan.phases.front().agents, awaits)) return;
   if (delays_of_a_round(plan, false) <= longest_on_device(traits) / 2) return;
   throw Unsupported(
       fmt::format("a kernel cannot wait out this test's delays, since this driver may reset the device after {} ms",
@@ -204,7 +204,7 @@ void require_atomicity(const Plan& plan, const Traits& traits) {
 }
 
 bool cuts_waits_short(const Plan& plan, const Traits& traits) {
-  return traits.max_loop_iterations != 0 && waits_in_a_kernel(plan);
+  return traits.max_loop_iterations != 0 && a_kernel_spins(plan);
 }
 
 std::vector<std::pair<std::uint32_t, std::uint32_t>> control_words(const Plan& plan, std::uint64_t spinning_steps,

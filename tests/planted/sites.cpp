@@ -106,11 +106,10 @@ class SiteFinder {
       // A software device runs one command after the other, with or without barriers.
       action = is_signal(later) || is_software_ ? Action::move_ahead : Action::drop_barriers;
       // So does a GPU with many pairs of commands. And its queues take turns, so the side queue's step comes last.
-      if (!is_software_ && agents_[queue].graph == no_index && !waits_in_a_kernel(plan_))
-        action = Action::divert_earlier;
+      if (!is_software_ && agents_[queue].graph == no_index && !a_kernel_spins(plan_)) action = Action::divert_earlier;
     } else if (runs_on_one_thread || (is_early && later.op == Op::record)) {
       action = Action::move_ahead;
-    } else if (waits_in_a_kernel(plan_)) {
+    } else if (a_kernel_spins(plan_)) {
       return;  // one stream more could share a hardware channel with the waiting kernel
     }
     sites_.push_back({action, queue, &later, &earlier});
@@ -149,7 +148,7 @@ class SiteFinder {
   }
 
   void detach(std::size_t queue, std::size_t top) {
-    if (agents_[queue].submitters != Submitters::ordered || waits_in_a_kernel(plan_) || !can_move(queue, top)) return;
+    if (agents_[queue].submitters != Submitters::ordered || a_kernel_spins(plan_) || !can_move(queue, top)) return;
     std::size_t first_host = no_index;
     for (const OrderedStep& next : submission_order(plan_)) {
       if (next->op != Op::submit || next->queue != queue) continue;
@@ -198,7 +197,7 @@ class SiteFinder {
   void visit_host_step(std::size_t host, std::size_t top) {
     const PlannedStep& step = at(host, top);
     if (step.op == Op::copy && fault_.defect == Defect::copy_returns_early) {
-      if (plan_.memory[step.location].is_payload && is_step(step) && !waits_in_a_kernel(plan_))
+      if (plan_.memory[step.location].is_payload && is_step(step) && !a_kernel_spins(plan_))
         sites_.push_back({Action::detach_copy, host, &step});
     } else if (step.op == Op::sync && step.event == no_index) {
       if (fault_.defect == Defect::queue_sync_skipped &&
