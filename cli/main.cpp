@@ -203,7 +203,7 @@ void add_bench(Options options) {
   options.paths();
   options.targets_and_selection("Run only on these, as in cuda:0,vulkan");
   options.duration("--time", "For each target's whole run (40s, and 0.1s a repetition at most)", campaign.time);
-  options.count<std::uint32_t>("--repetitions", "Set each case up this often; an interval takes 6 (10)",
+  options.count<std::uint32_t>("--repetitions", "Set each case up this often; an interval takes 6 (10 to 100)",
                                campaign.repetitions, 1, 1000);
   options.seed("For the order of the repetitions and of their timed batches (random)");
   options.contracts();
@@ -245,7 +245,7 @@ void add_relax(Options options) {
   options.duration("--time", "With --bench: for each case on each target (0.1s a repetition)", campaign.time)
       ->needs("--bench");
   options
-      .count<std::uint32_t>("--repetitions", "With --bench: set each form up this often (10)", campaign.repetitions, 1,
+      .count<std::uint32_t>("--repetitions", "With --bench: set each form up this often (10 to 100)", campaign.repetitions, 1,
                             1000)
       ->needs("--bench");
   options.runners();

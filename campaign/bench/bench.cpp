@@ -19,6 +19,10 @@ constexpr Seconds least_grace{15};
 // A repetition's usual length if few cases share the default time, and its greatest if the time is given.
 constexpr Seconds default_repetition{0.1};
 constexpr Seconds longest_repetition{2};
+// Unless their number is given, a case with an uncertain median gets further repetitions, in this share of the time.
+constexpr double further_share = 0.25;
+constexpr Seconds least_further_time{1};
+constexpr std::size_t most_repetitions = 100;
 
 struct TimedCase {
   const Case* source = nullptr;
@@ -63,8 +67,9 @@ class TargetBench {
       timed_cases.push_back(prepare(*source, target_, options_));
     }
     const auto is_running = [](const TimedCase& timed) { return timed.cost.status == Status::ran; };
+    const std::uint32_t repetitions = options_.repetitions.value_or(default_repetitions);
     progress_.begin_target(
-        target_, static_cast<std::size_t>(std::ranges::count_if(timed_cases, is_running)) * (options_.repetitions + 1));
+        target_, static_cast<std::size_t>(std::ranges::count_if(timed_cases, is_running)) * (repetitions + 1));
 
     // A first repetition compiles the kernels, finds what the device refuses, and lets the clocks rise. Its samples
     // are dropped.
@@ -72,18 +77,26 @@ class TargetBench {
     for (TimedCase& timed : timed_cases) {
       if (!is_running(timed)) continue;
       if (repeat(timed, Seconds(0))) {
-        order.insert(order.end(), options_.repetitions, &timed);
+        order.insert(order.end(), repetitions, &timed);
       } else {
-        for (std::uint32_t turn = 0; turn < options_.repetitions; ++turn) progress_.finished(Status::unsupported);
+        for (std::uint32_t turn = 0; turn < repetitions; ++turn) progress_.finished(Status::unsupported);
       }
     }
     // Judging and compiling are charged a part of the time at most, and the rest comes on top.
     began_ = std::max(began_, from_now(-time_ * TimeBudget::most_for_overhead));
     is_timing_ = true;
     // The repetitions of all cases are interleaved, so that drift in the machine favours no case.
-    std::ranges::shuffle(order, std::mt19937_64(seed_));
+    std::ranges::shuffle(order, random_);
+    const Seconds available = time_left();
+    const Seconds reserved = options_.repetitions ? Seconds(0) : available * further_share;
     std::size_t left = order.size();
-    for (TimedCase* timed : order) sample(*timed, left--);
+    for (TimedCase* timed : order) sample(*timed, (time_left() - reserved) / static_cast<double>(left--));
+    if (!options_.repetitions && !order.empty()) {
+      const Seconds usual = (available - reserved) / static_cast<double>(order.size());
+      // A bench of a few cases leaves most of its time unused, and should stay short.
+      const Seconds spent = available - time_left();
+      repeat_uncertain(timed_cases, usual, std::max(time_left() - std::max(spent, least_further_time), Seconds(0)));
+    }
 
     for (TimedCase& timed : timed_cases) {
       if (is_running(timed) && timed.repetitions.empty()) {
@@ -99,8 +112,28 @@ class TargetBench {
   }
 
  private:
-  void sample(TimedCase& timed, std::size_t repetitions_left) {
-    const Seconds share = (time_ - (Clock::now() - began_)) / static_cast<double>(repetitions_left);
+  [[nodiscard]] Seconds time_left() const { return time_ - (Clock::now() - began_); }
+
+  // Those cases take turns until none is left, or only `unused` of the time is.
+  void repeat_uncertain(std::vector<TimedCase>& timed_cases, Seconds share, Seconds unused) {
+    std::vector<TimedCase*> uncertain;
+    uncertain.reserve(timed_cases.size());
+    for (TimedCase& timed : timed_cases) uncertain.push_back(&timed);
+    while (!uncertain.empty()) {
+      std::erase_if(uncertain, [](const TimedCase* timed) {
+        return timed->cost.status != Status::ran || timed->repetitions.size() >= most_repetitions ||
+               !has_uncertain_median(timed->repetitions);
+      });
+      std::ranges::shuffle(uncertain, random_);
+      for (TimedCase* timed : uncertain) {
+        if (!complete_ || time_left() <= unused) return;
+        progress_.add_case();
+        sample(*timed, share);
+      }
+    }
+  }
+
+  void sample(TimedCase& timed, Seconds share) {
     const Seconds most = options_.time ? longest_repetition : default_repetition;
     std::optional<Repetition> repetition = repeat(timed, std::clamp(share, Seconds(1e-6), most));
     if (repetition) timed.repetitions.push_back(std::move(*repetition));
@@ -145,6 +178,7 @@ class TargetBench {
   const CampaignOptions& options_;
   ProgressView& progress_;
 
+  std::mt19937_64 random_{seed_};
   Seconds time_ = options_.time.value_or(default_time);
   Clock::time_point began_ = Clock::now();
   std::uint32_t highest_mhz_ = 0;

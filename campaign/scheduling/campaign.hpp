@@ -20,7 +20,7 @@ struct CampaignOptions {
   std::optional<std::uint32_t> depth;
   std::optional<Knobs> settings;                    // in place of the tuner's
   std::optional<std::uint64_t> seed;                // random unless given
-  std::uint32_t repetitions = default_repetitions;  // of each case, for `bench`
+  std::optional<std::uint32_t> repetitions;  // of each case, for `bench`
   bool controls = true;
   bool trace = false;
   bool parallel = false;

@@ -22,6 +22,7 @@ class ProgressView {
   ~ProgressView();  // erases the bar
 
   void begin_target(const Target& target, std::size_t cases);
+  void add_case() { ++cases_; }
   void running(std::string_view case_name);
   void finished(const Result& result);
   void finished(Status status);

@@ -1,6 +1,7 @@
 #include "reports/model/cost.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <tuple>
 
@@ -116,6 +117,14 @@ void drop_downclocked(std::vector<Repetition>& repetitions, std::uint32_t highes
   constexpr std::ptrdiff_t least_left = 3;
   if (std::ssize(repetitions) - std::ranges::count_if(repetitions, is_downclocked) >= least_left)
     std::erase_if(repetitions, is_downclocked);
+}
+
+bool has_uncertain_median(const std::vector<Repetition>& repetitions) {
+  constexpr double widest_interval = 0.04;  // of the median
+  std::optional<Estimate> time = estimate_over(gather(repetitions, &Repetition::device_ns));
+  if (!time) time = estimate_over(gather(repetitions, &Repetition::latency_ns));
+  return time && time->low_ns && time->high_ns &&
+         *time->high_ns - *time->low_ns > widest_interval * std::abs(time->p50_ns);
 }
 
 void add_figures(Cost& cost, const std::vector<Repetition>& repetitions) {

@@ -42,6 +42,18 @@ TEST_F(Bench, DropsTheWarmUpAndInterleavesTheRest) {
   EXPECT_GT(std::unique(order.begin() + 2, order.end()) - order.begin(), 4);
 }
 
+// The double's samples vary by 3 ns: little of 2,000, and much of 10.
+TEST_F(Bench, RepeatsACaseWhoseMedianIsUncertainUnlessTheNumberIsGiven) {
+  box.write_acts({"ns2000", "ns10"});
+  EXPECT_EQ(box.fenceline({"bench", "acts.json"}).status, 0);
+  EXPECT_EQ(costs()[0]["repetitions"], 10);
+  EXPECT_THAT(costs()[1]["repetitions"].get<int>(), AllOf(Ge(11), Le(100)));
+  EXPECT_EQ(box.report("fenceline-costs.json")["complete"], true);
+
+  EXPECT_EQ(box.fenceline({"bench", "acts.json", "--repetitions", "10"}).status, 0);
+  EXPECT_EQ(costs()[1]["repetitions"], 10);
+}
+
 TEST_F(Bench, TheSeedFixesTheOrderOfRepetitions) {
   box.write_acts({"ns2000", "ns1000"});
   const auto order_with = [&](const char* seed) {
