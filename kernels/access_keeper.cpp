@@ -85,10 +85,22 @@ void AccessKeeper::use_values(SourceWriter& out, std::span<const PlannedStep> st
   std::vector<std::string> terms;
   for (const PlannedStep& step : steps) {
     if (!kept_.contains(&step)) continue;
-    terms.push_back(fmt::format("kept{}", kept_.at(&step)));
-    if (runs_again(step)) terms.push_back(fmt::format("sum{}", kept_.at(&step)));
+    terms.push_back(fmt::format("(kept{} ^ late)", kept_.at(&step)));
+    if (runs_again(step)) terms.push_back(fmt::format("(sum{} ^ late)", kept_.at(&step)));
   }
-  if (!terms.empty()) out.line("if (({}) * zero != 0) {} = 0u;", fmt::join(terms, " + "), word);
+  if (terms.empty()) return;
+  out.open("");
+  declare_late(out, "late", "1u", "zero");
+  out.line("if (({}) * zero != 0) {} = 0u;", fmt::join(terms, " + "), word);
+  out.close();
+}
+
+// The loop's count is only a part of `zero`. Otherwise a compiler would learn from a skipped loop that `zero` is 0.
+// A count that is divided keeps it from unrolling the loop.
+void declare_late(SourceWriter& out, std::string_view name, std::string_view value, std::string_view zero) {
+  out.line("u32 {} = {};", name, value);
+  out.line("for (u32 k = {1} >> 8; k != 0; k /= 3) {0} += k;  // never runs; keeps each use of `{0}` behind the steps",
+           name, zero);
 }
 
 }  // namespace fenceline

@@ -17,6 +17,7 @@
 #include <set>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "kernels/source_writer.hpp"
 #include "litmus/ir/plan.hpp"
@@ -56,5 +57,10 @@ class AccessKeeper {
   bool has_loop_ = false;
   bool needs_zero_ = false;
 };
+
+// A compiler may move a computation on a loaded value up among a test's steps. The thread then waits for that load
+// before it issues its later accesses, which hides their reordering. So each of the harness's computations takes an
+// operand that comes out of a loop after the last step. This declares such a variable. `zero` is 0 at run time.
+void declare_late(SourceWriter& out, std::string_view name, std::string_view value, std::string_view zero);
 
 }  // namespace fenceline

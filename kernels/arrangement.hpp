@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <string>
 
 namespace fenceline {
@@ -26,15 +27,18 @@ struct Arrangement {
   std::array<std::uint8_t, tuned_agents> lead_bits{};
   std::array<std::uint8_t, tuned_agents> stress{};  // loads of scratch memory before an agent's steps; below 16
 
-  // What a launch without hosts does besides the test's steps. Each is below 64.
+  // What a launch without hosts does besides the test's steps.
   enum Disturbance : std::uint8_t {
     noise,       // loads and scattered stores of scratch memory, by each thread of a spare block in each set
     flood,       // stores by each of those threads, one after another without a wait
     flood_mask,  // one less than the lines of scratch memory that those go to, which are a power of two
     jitter,      // a mask for the number of loads that each warp draws, and adds to its agent's `stress`
     prefetch,    // if 1, each warp draws which of its cells' lines it brings into its caches beforehand
+    burst,       // the agent, counted from 1, whose threads each store to a random word just before their steps
+    burst_bits,  // those words of scratch memory number 2 to this power
   };
-  std::array<std::uint8_t, 5> disturbances{};
+  static constexpr std::array<std::uint32_t, 7> disturbance_widths{5, 6, 4, 6, 1, 4, 5};  // in bits, of one word
+  std::array<std::uint8_t, disturbance_widths.size()> disturbances{};
 
   std::array<std::uint8_t, tuned_cells> spacing_bits{};
   std::array<std::uint8_t, tuned_cells> scatter{1, 1, 1, 1};  // odd
@@ -67,14 +71,29 @@ constexpr std::uint32_t packed(const std::array<std::uint8_t, Size>& settings) {
   return word;
 }
 
+constexpr std::uint32_t disturbance_shift(std::size_t which) {
+  const auto& widths = Arrangement::disturbance_widths;
+  return std::accumulate(widths.begin(), widths.begin() + which, 0U);
+}
+static_assert(disturbance_shift(Arrangement::disturbance_widths.size()) <= 32);
+
+constexpr std::uint32_t packed_disturbances(const Arrangement& arrangement) {
+  std::uint32_t word = 0;
+  for (std::size_t which = 0; which < arrangement.disturbances.size(); ++which)
+    word |= std::uint32_t{arrangement.disturbances[which]} << disturbance_shift(which);
+  return word;
+}
+
 // A disturbance's value in a kernel.
 inline std::string disturbance_source(Arrangement::Disturbance which) {
-  return fmt::format("(a.disturbances >> {} & 63u)", std::size_t{which} * 32 / Arrangement{}.disturbances.size());
+  return fmt::format("(a.disturbances >> {} & {}u)", disturbance_shift(which),
+                     (1U << Arrangement::disturbance_widths[which]) - 1);
 }
 
 // Results are stored XORed with a key that changes with every launch, so that none can pass for a later launch's.
 inline constexpr std::uint32_t result_key_step = 0x9e3779b1U;
 
+// These hold zeros. The words of a burst follow them, and are never read.
 inline constexpr std::uint32_t scratch_words = 2048;
 
 }  // namespace fenceline

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/access_keeper.hpp"
 #include "kernels/collective_writer.hpp"
 #include "kernels/instance_kernels.hpp"
 #include "kernels/instance_parts.hpp"
@@ -103,11 +104,24 @@ class InstancesWriter {
 
   // Scratch memory holds only zeros, but the compiler cannot know that, so each load holds up what follows.
   void write_stress(std::size_t nth) {
+    // Each instruction counts in the fastest launches, which have none of this.
+    out_.open(shape_.is_resident() ? "" : "if ((a.stress | a.disturbances) != 0)");
     out_.line("u32 pause = a.stress >> {} & 15u;", nth % Arrangement::tuned_agents * 4);
     if (!shape_.is_resident()) write_random_choices(plan_.phases.front().agents[shape_.threads[nth]]);
     out_.open("for (u32 k = pause; k != 0; --k)");
     load_scratch();
     out_.line("if (seen != 0) {}", dialect_.store(scratch("0"), "0u"));
+    out_.close();
+    if (!shape_.is_resident() && nth < Arrangement::tuned_agents) write_burst(nth);
+    out_.close();
+  }
+
+  // Nothing waits for these stores. They keep a part of the cache busy while the test's own are on their way.
+  void write_burst(std::size_t nth) {
+    out_.open(fmt::format("if ({} == {}u)", disturbance_source(Arrangement::burst), nth + 1));
+    out_.add("const u32 word = (set * 977u + thread) * 0x9e3779b1u >> 7;");
+    const std::string bits = disturbance_source(Arrangement::burst_bits);
+    out_.add(dialect_.store(scratch(fmt::format("{}u + (word & (1u << {}) - 1u)", scratch_words, bits)), "0u"));
     out_.close();
   }
 
@@ -170,6 +184,8 @@ class InstancesWriter {
   }
 
   void store_results(std::size_t agent, const PlannedAgent& planned_agent) {
+    if (std::ranges::count(shape_.results, agent, &ResultRow::agent) == 0) return;
+    declare_late(out_, "key", fmt::format("epoch * {:#x}u", result_key_step), "a.set_blocks >> 16");
     for (const ResultRow& result : shape_.results) {
       if (result.agent != agent) continue;
       if (result.reg == no_index) fold_waits(planned_agent);
@@ -187,8 +203,7 @@ class InstancesWriter {
   }
 
   void store_row(std::uint32_t row, const std::string& value) {
-    out_.line("{} = {} ^ epoch * {:#x}u;", dialect_.element({"results"}, fmt::format("{}u * a.instances + i", row)),
-              value, result_key_step);
+    out_.line("{} = {} ^ key;", dialect_.element({"results"}, fmt::format("{}u * a.instances + i", row)), value);
   }
 
   const Plan& plan_;
@@ -240,7 +255,7 @@ LaunchParameters instances_launch(const InstanceShape& shape, const Arrangement&
     pointers.push_back(addresses.pace);
     numbers.push_back(arrangement.period_ticks);
   } else {
-    numbers.insert(numbers.end(), {packed(arrangement.lead_bits), packed(arrangement.disturbances)});
+    numbers.insert(numbers.end(), {packed(arrangement.lead_bits), packed_disturbances(arrangement)});
   }
   if (addresses.gpu) numbers.push_back(*addresses.gpu);
   const std::uint32_t sets = shape.is_resident() ? 1 : arrangement.instances / arrangement.per_set;

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 namespace fenceline {
 namespace {
 
 using Values = std::vector<std::uint32_t>;
+using RareValues = std::array<Values, 2>;  // in the order of RareOutcome
 
 constexpr std::uint32_t k = 1024;
 constexpr std::uint32_t resident_threads = 256;
@@ -19,7 +21,7 @@ constexpr std::uint32_t most_counted_jitter = 3;    // where the driver counts a
 std::string nth_name(const char* name, std::size_t nth) { return fmt::format("{}_{}", name, nth); }
 
 void add_each(KnobSpace& space, const char* name, std::size_t count, const Values& values, bool is_size = false,
-              const Values& for_rare_outcomes = {}) {
+              const RareValues& for_rare_outcomes = {}) {
   for (std::size_t nth = 0; nth < count; ++nth)
     space.add(
         {.name = nth_name(name, nth), .values = values, .is_size = is_size, .for_rare_outcomes = for_rare_outcomes});
@@ -39,23 +41,34 @@ void add_device_knobs(KnobSpace& space, const InstanceShape& shape, bool varies_
   space.add({.name = "instances",
              .values = {k * k, k * k, 2 * k * k, 2 * k * k, 4 * k * k, 512 * k, 128 * k},
              .is_size = true,
-             .for_rare_outcomes = {128 * k, 512 * k, k * k, 2 * k * k, 2 * k * k}});
-  space.add({"threads", {128, 128, 256, 256, 64, 512, 1024}, true, varies_threads});
-  space.add({"shuffle", {1, 1, 3, 5, 9, 33}});
-  space.add({"noise", {0, 0, 0, 0, 0, 2, 16}});
-  // Outcomes that pass through three or four threads need those to run one after another, and a line to be stale or a
-  // store to be held back for all that time.
-  space.add({.name = "jitter", .values = {0}, .for_rare_outcomes = {0, 3, 15, 15, 15, 63}});
-  space.add({.name = "prefetch", .values = {0}, .for_rare_outcomes = {0, 1, 1}});
-  space.add({.name = "flood", .values = {0}, .for_rare_outcomes = {0, 0, 0, 2, 8, 32}});
-  space.add({.name = "flood_lines", .values = {1}, .for_rare_outcomes = {1, 4, 16}});
-  add_each(space, "spacing", tuned_cells(shape), {1, 1, 1, 1, 1, 2, 2, 8, 32}, true, {2, 2, 2, 8, 8, 32});
+             .for_rare_outcomes = {{{128 * k, 512 * k, k * k, 2 * k * k, 2 * k * k}, {k * k, 2 * k * k}}}});
+  space.add({"threads", {128, 128, 256, 256, 64, 512, 1024}, true, varies_threads, {{{}, {128, 256, 256, 512}}}});
+  space.add({.name = "shuffle", .values = {1, 1, 3, 5, 9, 33}, .for_rare_outcomes = {{{}, {1}}}});
+  space.add({.name = "noise", .values = {0, 0, 0, 0, 0, 2, 16}, .for_rare_outcomes = {{{}, {0}}}});
+  space.add({.name = "jitter", .values = {0}, .for_rare_outcomes = {{{0, 3, 15, 15, 15, 63}}}});
+  space.add({.name = "prefetch", .values = {0}, .for_rare_outcomes = {{{0, 1, 1}}}});
+  space.add({.name = "flood", .values = {0}, .for_rare_outcomes = {{{0, 0, 0, 2, 8, 32}}}});
+  space.add({.name = "flood_lines", .values = {1}, .for_rare_outcomes = {{{1, 4, 16}}}});
+  Values agents(tuned(shape.threads.size()));
+  std::iota(agents.begin(), agents.end(), 1);
+  Values mostly_none = agents;
+  mostly_none.resize(3 * agents.size());
+  space.add({.name = "burst", .values = {0}, .for_rare_outcomes = {mostly_none, agents}});
+  space.add({.name = "burst_words",
+             .values = {1, 2 * k * k, most_burst_words},
+             .is_size = true,
+             .for_rare_outcomes = {{{1}, {1, 2 * k * k, 2 * k * k, most_burst_words, most_burst_words}}}});
+  add_each(space, "spacing", tuned_cells(shape), {1, 1, 1, 1, 1, 2, 2, 8, 32}, true,
+           {{{2, 2, 2, 8, 8, 32}, {1, 1, 1, 1, 1, 1, 2, 8}}});
   const std::vector<ClusterLayout::Cluster>& clusters = shape.layout.clusters;
   if (clusters.size() == 1 || shape.threads_await) return;
-  space.add({"lead_0", {0, 0, 0, 1, 4, 16, 64}});
+  const RareValues leads{{{}, {0, 0, 0, 1, 2, 4, 8, 16, 32, 64}}};
+  space.add({.name = "lead_0", .values = {0, 0, 0, 1, 4, 16, 64}, .for_rare_outcomes = leads});
   for (const ClusterLayout::Cluster& cluster : clusters) {
     if (cluster.number == 0 || cluster.number >= Arrangement::tuned_agents) continue;
-    space.add({nth_name("lead", cluster.number), {4, 0, 0, 1, 2, 8, 16, 32, 64, 128}});
+    space.add({.name = nth_name("lead", cluster.number),
+               .values = {4, 0, 0, 1, 2, 8, 16, 32, 64, 128},
+               .for_rare_outcomes = leads});
   }
 }
 
@@ -90,6 +103,8 @@ void fit(const InstanceShape& shape, const InstanceLimits& limits, Knobs& knobs)
   const bool floods = value_or(knobs, "flood", 0) != 0;
   if (floods || value_or(knobs, "noise", 0) != 0) instances = std::min(instances, most_with_noise);
   if (!floods && knobs.contains("flood_lines")) knobs["flood_lines"] = 1;
+  if (knobs.contains("burst"))
+    knobs["burst_words"] = knobs["burst"] == 0 ? 1 : std::min(knobs["burst_words"], limits.burst_words);
   if (limits.ends_long_loops && knobs.contains("jitter"))
     knobs["jitter"] = std::min(knobs["jitter"], most_counted_jitter);
   // A prefetch reads the gap between two instances' cells.
@@ -117,15 +132,15 @@ KnobSpace instance_knobs(const InstanceShape& shape, const InstanceLimits& limit
   const bool on_device = limits.mode == ExecutionMode::device;
   if (limits.mode != ExecutionMode::cpu) {
     add_each(space, "stress", tuned(shape.threads.size()), {0, 0, 0, 0, 1, 1, 2, 4}, false,
-             on_device ? Values{0, 0, 1, 2, 4, 8} : Values{});
+             on_device ? RareValues{{{0, 0, 1, 2, 4, 8}, {0, 0, 0, 0, 1, 2}}} : RareValues{});
   }
   // Scattered widely, a line is shared by instances in many blocks, which touch it at different times.
   add_each(space, "scatter", tuned_cells(shape), {1, 1, 1, 3, 9, 33}, false,
-           on_device ? Values{1, 1, 9, 33, 163} : Values{});
+           on_device ? RareValues{{{1, 1, 9, 33, 163}, {1, 9}}} : RareValues{});
   space.add({.name = "window",
              .values = {32, 32, 32, 256, k, 16 * k},
              .is_size = true,
-             .for_rare_outcomes = on_device ? Values{32, k, 16 * k, 16 * k} : Values{}});
+             .for_rare_outcomes = on_device ? RareValues{{{32, k, 16 * k, 16 * k}, {32}}} : RareValues{}});
   space.add({"offset", {0, 256, 512, 1024, 1792, 2304, 3840}});
   space.fit_with([&](Knobs& knobs) { fit(shape, limits, knobs); });
   return space;
@@ -143,9 +158,12 @@ InstanceTuning instance_tuning(const InstanceShape& shape, const InstanceLimits&
   for (const auto& [which, name] : {std::pair(Arrangement::noise, "noise"),
                                     {Arrangement::flood, "flood"},
                                     {Arrangement::jitter, "jitter"},
-                                    {Arrangement::prefetch, "prefetch"}})
+                                    {Arrangement::prefetch, "prefetch"},
+                                    {Arrangement::burst, "burst"}})
     arrangement.disturbances.at(which) = static_cast<std::uint8_t>(value_or(knobs, name, 0));
   arrangement.disturbances[Arrangement::flood_mask] = static_cast<std::uint8_t>(value_or(knobs, "flood_lines", 1) - 1);
+  arrangement.disturbances[Arrangement::burst_bits] =
+      static_cast<std::uint8_t>(std::countr_zero(value_or(knobs, "burst_words", 1)));
   arrangement.period_ticks = value_or(knobs, "pace_ns", 0) * arrangement.per_set * limits.ticks_per_us / 1000;
   for (std::size_t nth = 0; nth < Arrangement::tuned_agents; ++nth) {
     arrangement.lead_bits.at(nth) =

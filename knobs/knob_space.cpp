@@ -19,8 +19,14 @@ const T& pick(const std::vector<T>& choices, std::mt19937_64& random) {
   return choices[random() % choices.size()];
 }
 
+std::vector<std::uint32_t> rare_values(const Knob& knob) {
+  std::vector<std::uint32_t> all;
+  for (const std::vector<std::uint32_t>& some : knob.for_rare_outcomes) all.insert(all.end(), some.begin(), some.end());
+  return all;
+}
+
 bool takes(const Knob& knob, std::uint32_t value) {
-  if (std::ranges::count(knob.for_rare_outcomes, value) > 0) return true;
+  if (std::ranges::count(rare_values(knob), value) > 0) return true;
   if (knob.is_size) return std::has_single_bit(value) && value <= std::ranges::max(knob.values);
   return std::ranges::count(knob.values, value) > 0;
 }
@@ -34,14 +40,14 @@ Knobs KnobSpace::draw(std::mt19937_64& random) const {
 }
 
 bool KnobSpace::has_values_for_rare_outcomes() const {
-  return std::ranges::any_of(knobs_, [](const Knob& knob) { return !knob.for_rare_outcomes.empty(); });
+  return std::ranges::any_of(knobs_, [](const Knob& knob) { return !rare_values(knob).empty(); });
 }
 
-Knobs KnobSpace::draw_for_rare_outcomes(std::mt19937_64& random) const {
+Knobs KnobSpace::draw_for(RareOutcome kind, std::mt19937_64& random) const {
   Knobs knobs;
   for (const Knob& knob : knobs_) {
-    const std::vector<std::uint32_t>& values = knob.for_rare_outcomes.empty() ? knob.values : knob.for_rare_outcomes;
-    knobs[knob.name] = knob.is_drawn ? pick(values, random) : knob.values.front();
+    const std::vector<std::uint32_t>& own = knob.for_rare_outcomes.at(static_cast<std::size_t>(kind));
+    knobs[knob.name] = knob.is_drawn ? pick(own.empty() ? knob.values : own, random) : knob.values.front();
   }
   return fitted(std::move(knobs));
 }
@@ -52,9 +58,9 @@ Knobs KnobSpace::vary(Knobs knobs, std::mt19937_64& random) const {
     if (!knob.is_drawn) continue;
     Knobs neighbour = knobs;
     std::uint32_t& value = neighbour[knob.name];
-    const bool is_rare =
-        std::ranges::count(knob.for_rare_outcomes, value) > 0 && std::ranges::count(knob.values, value) == 0;
-    value = pick(is_rare ? knob.for_rare_outcomes : knob.values, random);
+    const std::vector<std::uint32_t> rare = rare_values(knob);
+    const bool is_rare = std::ranges::count(rare, value) > 0 && std::ranges::count(knob.values, value) == 0;
+    value = pick(is_rare ? rare : knob.values, random);
     neighbour = fitted(std::move(neighbour));
     if (neighbour != knobs) return neighbour;
   }
@@ -75,7 +81,7 @@ Knobs KnobSpace::require(const Knobs& given) const {
     const auto found = given.find(knob.name);
     if (found == given.end() || takes(knob, found->second)) continue;
     std::set<std::uint32_t> values(knob.values.begin(), knob.values.end());
-    values.insert(knob.for_rare_outcomes.begin(), knob.for_rare_outcomes.end());
+    for (const std::uint32_t value : rare_values(knob)) values.insert(value);
     const std::string choices = knob.is_size ? fmt::format("a power of two up to {}", *values.rbegin())
                                              : fmt::format("one of {}", fmt::join(values, ", "));
     throw std::invalid_argument(

@@ -1,6 +1,7 @@
 // The choices that a test leaves to the harness, and the values that each may take.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <random>
@@ -11,13 +12,19 @@
 
 namespace fenceline {
 
+// The kinds of rare outcome, which need settings of their own.
+enum class RareOutcome : std::uint8_t {
+  relayed,           // threads run one after another, while a line stays stale or a store is held back
+  uneven_visibility  // a store reaches some threads before others, which takes dense cells and a busy cache
+};
+
 struct Knob {
   std::string name;
   std::vector<std::uint32_t> values;  // the first is the default; one that is listed twice is drawn twice as often
   bool is_size = false;               // any smaller power of two will do as well
   bool is_drawn = true;               // otherwise it keeps its default, unless a replay says otherwise
-  // If any, what is drawn in place of `values` in the search for an outcome that has not shown. They may be slow.
-  std::vector<std::uint32_t> for_rare_outcomes;
+  // If any, what is drawn in place of `values` in the search for each kind of rare outcome. They may be slow.
+  std::array<std::vector<std::uint32_t>, 2> for_rare_outcomes;
 };
 
 // Every set of knobs that it returns is complete and has been fitted.
@@ -30,7 +37,7 @@ class KnobSpace {
   [[nodiscard]] Knobs defaults() const { return borrow({}); }
   [[nodiscard]] Knobs draw(std::mt19937_64& random) const;
   [[nodiscard]] bool has_values_for_rare_outcomes() const;
-  [[nodiscard]] Knobs draw_for_rare_outcomes(std::mt19937_64& random) const;
+  [[nodiscard]] Knobs draw_for(RareOutcome kind, std::mt19937_64& random) const;
   // A neighbour: one knob drawn anew. It gets a value for rare outcomes only if it has one.
   [[nodiscard]] Knobs vary(Knobs knobs, std::mt19937_64& random) const;
 

@@ -164,8 +164,8 @@ class Instances final : public Rounds {
       blocks.push_back(block_on_gpu("results", gpu, std::uint64_t{std::max(shape_.rows, 1U)} * 4));
       if (shape_.spinning_steps > 0)
         blocks.push_back(block_on_gpu("control", gpu, std::max(control::words * 4 / arrangement_.instances, 16U)));
-      if (uses_scratch())
-        blocks.push_back(block_on_gpu("scratch", gpu, std::max(scratch_words * 4 / arrangement_.instances, 4U)));
+      const std::uint32_t scratch = scratch_words + (1U << arrangement_.disturbances[Arrangement::burst_bits]);
+      if (uses_scratch()) blocks.push_back(block_on_gpu("scratch", gpu, (scratch / arrangement_.instances + 1) * 4ULL));
     }
     if (shape_.is_resident()) blocks.push_back({"pace", {MemoryKind::host}, 4});
     if (plan_.has_peers) blocks.push_back({"start", {MemoryKind::host}, 4});
@@ -264,7 +264,7 @@ class Instances final : public Rounds {
   }
 
   [[nodiscard]] bool uses_scratch() const {
-    return packed(arrangement_.disturbances) != 0 || packed(arrangement_.stress) != 0;
+    return packed_disturbances(arrangement_) != 0 || packed(arrangement_.stress) != 0;
   }
 
   const Plan& plan_;

@@ -39,8 +39,8 @@ Tuner::Candidate& Tuner::choose(double progress) {
   ++slices_;
   Candidate* leader = best();
   if (is_behind_pace()) return *std::ranges::max_element(candidates_, {}, &Candidate::rounds_per_second);
-  if (total_.hits == 0 && !keeps_up_ && slices_ % 2 == 0 && space_.has_values_for_rare_outcomes())
-    return find(for_a_rare_outcome());
+  if (total_.hits == 0 && !keeps_up_ && slices_ % 3 != 0 && space_.has_values_for_rare_outcomes())
+    return find(for_a_rare_outcome(slices_ % 3 == 1 ? RareOutcome::relayed : RareOutcome::uneven_visibility));
   if (leader == nullptr) return find(space_.draw(random_));
   const bool hits = leader->counts.hits > 0;
   if (hits && (++slices_with_leader_ > most_exploring_slices || progress >= exploring_share)) {
@@ -52,8 +52,8 @@ Tuner::Candidate& Tuner::choose(double progress) {
   return die < 3 ? find(space_.draw(random_)) : near(*leader);
 }
 
-Knobs Tuner::for_a_rare_outcome() {
-  Knobs knobs = space_.draw_for_rare_outcomes(random_);
+Knobs Tuner::for_a_rare_outcome(RareOutcome kind) {
+  Knobs knobs = space_.draw_for(kind, random_);
   if (rare_hits_.empty() || random_() % 2 == 0) return knobs;
   // Three settings in four come from the other case.
   for (const auto& [name, value] : rare_hits_[random_() % rare_hits_.size()]) {

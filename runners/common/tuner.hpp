@@ -56,7 +56,7 @@ class Tuner {
   Candidate* best();
   [[nodiscard]] bool is_behind_pace() const;
   Candidate& near(const Candidate& candidate);
-  Knobs for_a_rare_outcome();
+  Knobs for_a_rare_outcome(RareOutcome kind);
 
   const KnobSpace& space_;
   bool keeps_up_;

@@ -2,7 +2,7 @@ fenceline_test(machine_code PARALLEL SOURCES amd_audit.cpp audit.cpp machine_cod
                PROPERTIES ENVIRONMENT FENCELINE_CACHE=
                           ENVIRONMENT_MODIFICATION "PATH=path_list_append:${PROJECT_BINARY_DIR}/nvdisasm/bin")
 if(TARGET fenceline_cuda)
-  target_sources(machine_code PRIVATE sass_audit.cpp)
+  target_sources(machine_code PRIVATE early_use_test.cpp sass_audit.cpp)
   target_link_libraries(machine_code PRIVATE fenceline_cuda_libraries)
   target_compile_definitions(machine_code PRIVATE WITH_CUDA)
 endif()

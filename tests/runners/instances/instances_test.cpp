@@ -83,11 +83,15 @@ TEST(InstanceKnobs, EveryDrawFitsAndGivesEachInstanceCellsOfItsOwn) {
     const KnobSpace space = instance_knobs(shape, capacity, true);
     std::mt19937_64 random(1);
     for (int draw = 0; draw < 100; ++draw) {
-      const Knobs knobs = space.vary(draw % 2 == 0 ? space.draw(random) : space.draw_for_rare_outcomes(random), random);
+      const RareOutcome kind = draw % 3 == 1 ? RareOutcome::relayed : RareOutcome::uneven_visibility;
+      const Knobs knobs = space.vary(draw % 3 == 0 ? space.draw(random) : space.draw_for(kind, random), random);
       ASSERT_EQ(space.require(knobs), knobs);
       const Arrangement arrangement = instance_tuning(shape, capacity, knobs).arrangement;
       ASSERT_LE(arrangement.per_set * shape.warps * shape.lanes, arrangement.threads);
       ASSERT_EQ(arrangement.threads / shape.warps % capacity.traits.widest_warp, 0U);
+      ASSERT_LE(1U << arrangement.disturbances[Arrangement::burst_bits], capacity.burst_words);
+      for (std::size_t which = 0; which < arrangement.disturbances.size(); ++which)
+        ASSERT_LT(arrangement.disturbances.at(which), 1U << Arrangement::disturbance_widths.at(which)) << which;
       std::set<std::uint32_t> cells;
       for (std::uint32_t instance = 0; instance < arrangement.instances; ++instance) {
         cells.insert(arrangement.cell_index(1, instance));
@@ -201,7 +205,7 @@ TEST(Tuner, FollowsPromiseToKnobsThatDrawsWouldNotFind) {
 TEST(Tuner, TriesTheValuesForRareOutcomesOnlyUntilSomethingHits) {
   KnobSpace space;
   space.add({"usual", {0, 1, 2, 3}});
-  space.add({.name = "slow", .values = {0}, .for_rare_outcomes = {1}});
+  space.add({.name = "slow", .values = {0}, .for_rare_outcomes = {{{1}, {1}}}});
   const auto slow_slices = [&](std::uint32_t least_that_hits) {
     Tuner tuner(space, {.seed = 1});
     std::uint32_t slices = 0;
@@ -215,7 +219,7 @@ TEST(Tuner, TriesTheValuesForRareOutcomesOnlyUntilSomethingHits) {
   };
   EXPECT_EQ(slow_slices(0), 0U);
   EXPECT_GT(slow_slices(1), 90U);
-  EXPECT_EQ(slow_slices(2), 50U);
+  EXPECT_EQ(slow_slices(2), 66U);
 }
 
 TEST(InstanceKnobs, SettingsThatDoNotNameADisturbanceHaveNone) {
@@ -224,7 +228,7 @@ TEST(InstanceKnobs, SettingsThatDoNotNameADisturbanceHaveNone) {
   const Capacity capacity(plan, shape, PaperDevice(), {});
   const Knobs stored = instance_knobs(shape, capacity, true).require({{"noise", 16}, {"spacing_0", 1}});
   EXPECT_EQ(stored.at("spacing_0"), 1U);
-  EXPECT_THAT(instance_tuning(shape, capacity, stored).arrangement.disturbances, ElementsAre(16, 0, 0, 0, 0));
+  EXPECT_THAT(instance_tuning(shape, capacity, stored).arrangement.disturbances, ElementsAre(16, 0, 0, 0, 0, 0, 0));
 }
 
 TEST(TuningHistory, OffersARelativesKnobsFirstAndForgetsWhatNeverHit) {
