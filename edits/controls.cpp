@@ -148,6 +148,7 @@ class Weakener {
       unfence_write(placed);
       if (is_in_a_thread_or_a_kernel(case_, placed)) loosen_access(placed);
       if (placed.step.op == Op::control_barrier) remove_barrier(placed);
+      if (placed.step.op == Op::control_barrier && placed.parent != nullptr) narrow_barrier(placed);
     }
     return std::move(edits_);
   }
@@ -211,6 +212,16 @@ class Weakener {
     Edit edit{fmt::format("remove the control barrier at {} from every thread", placed.path), 0};
     for (const Position& at : arrivals) edit.changes.push_back({Change::Kind::remove, at});
     edits_.push_back(std::move(edit));
+  }
+
+  // Removing a kernel's barrier may only bring back the block barrier that it stands in for.
+  void narrow_barrier(const Placed& placed) {
+    if (placed.step.among != Scope::block) return;
+    edits_.push_back(modifying(placed, fmt::format("make {} a barrier of each warp", placed.path), 1, [](Step& step) {
+      step.among = step.scope = Scope::warp;
+      step.value.number = 0;
+      step.waits = true;
+    }));
   }
 
   // Makes an atomic access plain, narrows its scope, or splits an rmw. These are the only controls for a case that

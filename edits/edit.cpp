@@ -243,10 +243,14 @@ void judge_fences_as_written(Case& source) {
   change_each_step(source, [](Step& step) { step.is_judged_as_written = step.op == Op::fence; });
 }
 
+std::string block_text(const Operands& step) {
+  return step.block == every_block ? "" : fmt::format(" in block {}", step.block);
+}
+
 std::string fence_text(const Operands& fence) {
   const bool starts_with_vowel = fence.order == Order::acquire || fence.order == Order::acq_rel;
   return fmt::format("{} {} fence of {} scope{}", starts_with_vowel ? "an" : "a", name_of(fence.order),
-                     name_of(fence.scope), fence.block == every_block ? "" : fmt::format(" in block {}", fence.block));
+                     name_of(fence.scope), block_text(fence));
 }
 
 std::optional<PacketHeader> header_of(const Placed& placed, const Plan& plan) {

@@ -99,6 +99,9 @@ bool may_be_spoilt_by(Scope scope, const Operands& step, const Case& source, boo
 // Gives no fence of the case credit for being lowered to a stronger one.
 void judge_fences_as_written(Case& source);
 
+// " in block 1", or nothing for a step that names none.
+std::string block_text(const Operands& step);
+
 // "an acquire fence of device scope".
 std::string fence_text(const Operands& fence);
 

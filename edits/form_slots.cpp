@@ -8,6 +8,7 @@
 #include "edits/thread_groups.hpp"
 #include "litmus/ir/lines.hpp"
 #include "litmus/ir/placements.hpp"
+#include "litmus/ir/sites.hpp"
 
 namespace fenceline {
 namespace {
@@ -32,7 +33,7 @@ class SlotFinder {
           !placed.step.updated.empty() || (placed.parent != nullptr && !placed.parent->updated.empty());
       if (has_two_states || placed.step.continues_vector) continue;
       if (!placed.is_queued) add_fence_before(placed);
-      if (placed.step.op == Op::control_barrier) {
+      if (placed.step.op == Op::control_barrier && placed.parent == nullptr) {
         add_control_barrier(placed);
       } else {
         add_step(placed);
@@ -60,6 +61,9 @@ class SlotFinder {
             std::max(common_scope(placements[one], placements[other]), has_no_warp_scope ? Scope::block : Scope::warp));
       }
     }
+    for_each_step(case_, [&](const Step& step) {
+      if (step.cluster_size > 1) scopes.insert(Scope::cluster);
+    });
     return scopes;
   }
 
@@ -73,6 +77,7 @@ class SlotFinder {
   [[nodiscard]] std::vector<Scope> scopes_from(Scope least, Scope written, const Placed& placed) const {
     if (!is_on_a_gpu(placed)) return {written};
     std::set<Scope> scopes(scopes_.lower_bound(least), scopes_.end());
+    if (placed.parent != nullptr && placed.parent->cluster_size == 1) scopes.erase(Scope::cluster);
     scopes.insert(written);
     return {scopes.begin(), scopes.end()};
   }
@@ -101,10 +106,14 @@ class SlotFinder {
   // memory: the harness sees to that, but the code that a form advises has only its own last wait.
   [[nodiscard]] bool may_be_dropped(const Placed& placed) const {
     const Step& step = placed.step;
-    const auto waits_for_the_same = [&](const Step& later) { return later.op == step.op && later.async == step.async; };
+    const auto waits_for_the_same = [&](const Step& later) {
+      return later.op == step.op && later.async == step.async && later.block == step.block;
+    };
     if (step.op == Op::wait_group)
-      return std::ranges::any_of(std::span(case_.agents[placed.at.agent].steps).subspan(placed.at.top + 1),
+      return std::ranges::any_of(std::span(list_at(case_, placed.at)).subspan(index_in_list(placed.at) + 1),
                                  waits_for_the_same);
+    // Without it the kernel would have a block barrier there, which is more and not less.
+    if (step.op == Op::control_barrier) return !step.is_partial_barrier();
     constexpr EnumSet ops{Op::barrier,        Op::wait_value,    Op::wait,           Op::await,
                           Op::sync,           Op::proxy_fence,   Op::await_previous, Op::device_available,
                           Op::device_visible, Op::mbarrier_wait, Op::block_barrier};
@@ -115,7 +124,7 @@ class SlotFinder {
   void add_step(const Placed& placed) {
     const Step& step = placed.step;
     Slot slot{.written = step, .positions = {placed.at}, .where = placed.path, .scopes = {step.scope}};
-    const std::size_t elements = vector_length(case_.agents[placed.at.agent].steps, placed.at.top);
+    const std::size_t elements = vector_length(list_at(case_, placed.at), index_in_list(placed.at));
     if (elements > 1 && !on_all([](const ApiDescriptor& api) { return api.kernels.has_atomic_vectors; })) return;
     while (slot.positions.size() < elements) slot.positions.push_back(position_after(slot.positions.back()));
     slot.may_stay_volatile = std::ranges::all_of(
@@ -134,7 +143,8 @@ class SlotFinder {
     } else if (uses_mbarrier(step.op) && step.async != AsyncCopy::non_bulk) {
       grant_orders(slot, placed);
       slot.scopes = row_of(step.op).scopes.list();
-      if (step.scope == Scope::cluster && scope_of_users(case_, step.location) == Scope::cluster)
+      const bool has_no_cluster = placed.parent != nullptr && placed.parent->cluster_size == 1;
+      if (has_no_cluster || (step.scope == Scope::cluster && scope_of_users(case_, step.location) == Scope::cluster))
         slot.scopes = {step.scope};
     } else if (step.op == Op::join) {
       slot.scopes = is_on_a_gpu(placed)

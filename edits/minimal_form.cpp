@@ -48,7 +48,9 @@ std::optional<Scope> next_narrower_scope(const Case& source, const Placed& place
   for (const Scope scope : row_of(step.op).scopes.list()) {
     if (scope < step.scope) narrower = scope;
   }
-  if (step.scope == Scope::device && source.agents[placed.at.agent].place.cluster) narrower = Scope::cluster;
+  const bool is_in_a_cluster =
+      source.agents[placed.at.agent].place.cluster || (placed.parent != nullptr && placed.parent->cluster_size > 1);
+  if (step.scope == Scope::device && is_in_a_cluster) narrower = Scope::cluster;
   if (step.op == Op::control_barrier && narrower < step.among) return std::nullopt;
   if (is_threads && step.location != no_index && is_spun_on(source, step.location) &&
       narrower < scope_of_users(source, step.location))
@@ -76,6 +78,8 @@ std::vector<Weakening> weakenings_of(const Case& source, const ApiDescriptor& ap
   for (const Placed& placed : placed_steps(source)) {
     if (placed.step.continues_vector) continue;
     const bool is_barrier = placed.step.op == Op::control_barrier;
+    // In a kernel, a block barrier would take the place of a partial one, which is more order and not less.
+    if (placed.parent != nullptr && placed.step.is_partial_barrier()) continue;
     if (is_barrier && arrivals_with(source, placed.at).front() == placed.at) all.push_back({placed.at});
     if (is_barrier && alike_arrivals_with(source, placed.at).front() != placed.at) continue;
     if (only_synchronises(placed.step.op) && !shares_its_queue(source, placed)) all.push_back({placed.at});
@@ -100,7 +104,7 @@ std::vector<Weakening> weakenings_of(const Case& source, const ApiDescriptor& ap
 Case weakened(Case source, const Weakening& weakening) {
   const bool removes = !weakening.modify;
   std::vector<Position> positions{weakening.at};
-  if (source.agents[weakening.at.agent].steps[weakening.at.top].op == Op::control_barrier)
+  if (step_at(source, weakening.at).op == Op::control_barrier)
     positions = removes ? arrivals_with(source, weakening.at) : alike_arrivals_with(source, weakening.at);
   for (const Position& at : std::views::reverse(positions)) {
     if (removes) {

@@ -8,7 +8,7 @@
 namespace fenceline {
 
 bool takes_two_wide_cells(const Case& source, const Placed& placed) {
-  return placed.step.bytes == 8 && vector_length(source.agents[placed.at.agent].steps, placed.at.top) == 2;
+  return placed.step.bytes == 8 && vector_length(list_at(source, placed.at), index_in_list(placed.at)) == 2;
 }
 
 std::optional<Edit> toggling_scalar(const Case& source, const Placed& placed) {

@@ -45,10 +45,11 @@ inline constexpr int other_notification = 60;
 inline constexpr int other_memory = 125;
 }  // namespace rank
 
-void strengthen_accesses(Strengthenings& to);  // of threads, kernels and hosts
-void strengthen_barriers(Strengthenings& to);  // new control barriers
-void strengthen_copies(Strengthenings& to);    // of threads
-void strengthen_queues(Strengthenings& to);    // a queue's own steps, and the kinds of memory
-void strengthen_waits(Strengthenings& to);     // between agents
+void strengthen_accesses(Strengthenings& to);         // of threads, kernels and hosts
+void strengthen_barriers(Strengthenings& to);         // new control barriers
+void strengthen_kernel_barriers(Strengthenings& to);  // that part of it for a test without threads
+void strengthen_copies(Strengthenings& to);           // of threads and kernels
+void strengthen_queues(Strengthenings& to);           // a queue's own steps, and the kinds of memory
+void strengthen_waits(Strengthenings& to);            // between agents
 
 }  // namespace fenceline

@@ -58,6 +58,8 @@ class AccessStrengthener {
           between_threads.insert(common_scope(one.placement, other.placement));
       }
     }
+    if (std::ranges::any_of(to_.plan.kernels, [](const Kernel& kernel) { return kernel.cluster_size > 1; }))
+      between_threads.insert(Scope::cluster);
     std::vector<Scope> scopes(between_threads.begin(), between_threads.lower_bound(Scope::device));
     scopes.push_back(Scope::device);
     if (between_threads.contains(Scope::system) || to_.plan.has_peers ||
@@ -70,6 +72,10 @@ class AccessStrengthener {
     if (api_.kernels.run_on_host) return false;
     return placed.parent == nullptr ? case_.agents[placed.at.agent].on == AgentKind::thread
                                     : placed.parent->op == Op::kernel;
+  }
+
+  static bool can_name(const Placed& placed, Scope scope) {
+    return scope != Scope::cluster || placed.parent == nullptr || placed.parent->cluster_size > 1;
   }
 
   // Only an outcome over values can need seq_cst, and some kernel languages have none.
@@ -92,6 +98,7 @@ class AccessStrengthener {
     const Order now = placed.step.order;
     for (const Order order : row_of(placed.step.op).orders.list()) {
       if (order == now || combined(now, order) != order || !may_take(placed, order)) continue;
+      if (placed.step.op == Op::control_barrier && placed.parent != nullptr && order != Order::acq_rel) continue;
       if (placed.step.options.is_reduction && order != Order::release) continue;
       if (order == Order::seq_cst && would_pass_for_a_fence(placed)) continue;
       Edit edit = setting(placed, "order", name_of(order), 0, [=](Step& step) {
@@ -119,11 +126,13 @@ class AccessStrengthener {
   void widen_scope(const Placed& placed) {
     const Step& step = placed.step;
     const bool is_join = step.op == Op::join;
+    if (step.op == Op::control_barrier && placed.parent != nullptr) return;  // a kernel's has no scope of its own
     // A CPU has one scope, but a fence of none is no fence.
     const bool has_scopes = on_device(placed) || is_join;
     if (!has_scopes && step.scope != Scope::none) return;
     for (const Scope scope : has_scopes ? scopes_ : std::vector{Scope::system}) {
       if (scope <= step.scope || (uses_mbarrier(step.op) && !row_of(step.op).scopes.has(scope))) continue;
+      if (!can_name(placed, scope) || (is_join && scope == Scope::cluster)) continue;
       const bool may_spoil = may_be_spoilt_by(scope, step, case_, to_.model.has(ModelTrait::link_atomics));
       to_.add_change(placed,
                      setting(placed, scope_key(step.op), name_of(scope), 0,
@@ -150,6 +159,7 @@ class AccessStrengthener {
 
   void add_fence(const Placed& placed, Order order, bool after) {
     for (const Scope scope : on_device(placed) ? scopes_ : std::vector{Scope::system}) {
+      if (!can_name(placed, scope)) continue;
       const Step fence{
           {.op = Op::fence, .block = placed.step.block, .order = order, .scope = scope, .is_judged_as_written = true}};
       to_.add_step(fmt::format("{} {}, add {}", after ? "after" : "before", placed.path, fence_text(fence)),

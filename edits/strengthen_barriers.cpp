@@ -174,7 +174,7 @@ class BarrierPlacer {
 }  // namespace
 
 void strengthen_barriers(Strengthenings& to) {
-  if (!to.plan.has_threads) return;
+  if (!to.plan.has_threads) return strengthen_kernel_barriers(to);
   const WaitGraph waits(to.source);
   for (std::size_t thread = 0; thread < to.source.agents.size(); ++thread) {
     if (to.source.agents[thread].on != AgentKind::thread) continue;

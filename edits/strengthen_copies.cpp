@@ -1,4 +1,4 @@
-// What a thread's asynchronous copies need: a proxy fence on the way in, and a wait on the way out.
+// What asynchronous copies need: a proxy fence on the way in, and a wait on the way out.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -18,7 +18,7 @@ class CopyStrengthener {
   // Of two edits that are equally strong, the search takes the one that was added first.
   void add_all() {
     for (const Placed& placed : to_.steps) {
-      if (meets_a_bulk_copy(placed.step)) add_proxy_fence(placed, placed.step.location, true);
+      if (is_on_device(placed) && meets_a_bulk_copy(placed.step)) add_proxy_fence(placed, placed.step.location, true);
     }
     for (const Placed& placed : to_.steps) {
       const Step& step = placed.step;
@@ -27,7 +27,7 @@ class CopyStrengthener {
       }
       if (step.is_async_copy()) add_group_waits(placed);
       if (step.op == Op::wait_group) lengthen_wait(placed);
-      if (step.op == Op::mbarrier_arrive) add_mbarrier_waits(step.location, step.mbarrier_phase);
+      if (step.op == Op::mbarrier_arrive) add_mbarrier_waits(placed);
       if (step.space) change(placed, R"(remove "space" from)", [](Step& fence) { fence.space.reset(); });
     }
   }
@@ -44,6 +44,11 @@ class CopyStrengthener {
     to_.list.back().edit.changes.front().goes_first = goes_first;
   }
 
+  [[nodiscard]] bool is_on_device(const Placed& placed) const {
+    return placed.parent == nullptr ? case_.agents[placed.at.agent].on == AgentKind::thread
+                                    : placed.parent->op == Op::kernel;
+  }
+
   [[nodiscard]] bool meets_a_bulk_copy(const Step& access) const {
     if (access.location == no_index || access.is_bulk_copy()) return false;
     return std::ranges::any_of(to_.steps, [&](const Placed& other) {
@@ -55,28 +60,34 @@ class CopyStrengthener {
 
   void add_proxy_fence(const Placed& placed, std::size_t location, bool after) {
     const AddressSpace space = case_.memory[location].space;
-    add(fmt::format(R"({} {}, add a proxy_fence for "async" with "space": "{}")", after ? "after" : "before",
-                    placed.path, name_of(space)),
-        after ? position_after(placed.at) : placed.at, {{.op = Op::proxy_fence, .proxy = Proxy::async, .space = space}},
-        after);
+    Step fence{{.op = Op::proxy_fence, .proxy = Proxy::async, .space = space, .block = placed.step.block}};
+    fence.by_every_thread = placed.parent != nullptr && is_spread(case_.memory, placed.step);
+    add(fmt::format(R"({} {}, add a proxy_fence for "async" with "space": "{}"{}{})", after ? "after" : "before",
+                    placed.path, name_of(space), fence.by_every_thread ? ", by every thread" : "", block_text(fence)),
+        after ? position_after(placed.at) : placed.at, fence, after);
   }
 
   // The latest place comes first, since the thread can work until then. A bulk copy into shared memory is in no group.
   void add_group_waits(const Placed& placed) {
     const Step& copy = placed.step;
     if (copy.is_bulk_copy() && case_.memory[copy.location].is_shared()) return;
-    const Agent& thread = case_.agents[placed.at.agent];
-    const std::vector<std::string> paths = paths_of_steps(thread);
-    for (std::size_t top = thread.steps.size(); top > placed.at.top; --top) {
-      const bool is_at_end = top == thread.steps.size();
-      if (!is_at_end && (ends_a_list(thread.steps[top].op) || thread.steps[top].continues_vector)) continue;
-      const std::string text =
-          fmt::format(R"({}, add a wait_group for "{}")",
-                      is_at_end ? "at the end of " + thread.name : "before " + paths[top], name_of(copy.async));
-      Step wait{{.op = Op::wait_group, .async = copy.async}};
-      add(text, {placed.at.agent, top}, wait, true);
+    const Agent& agent = case_.agents[placed.at.agent];
+    const std::string owner = placed.parent == nullptr ? agent.name : paths_of_steps(agent)[placed.at.top];
+    const std::vector<Step>& steps = list_at(case_, placed.at);
+    const std::vector<std::string> paths = paths_of_steps(owner, steps);
+    for (std::size_t index = steps.size(); index > index_in_list(placed.at); --index) {
+      const bool is_at_end = index == steps.size();
+      if (!is_at_end && (ends_a_list(steps[index].op) || steps[index].continues_vector)) continue;
+      if (!is_at_end && !steps[index].runs_in_block(copy.block)) continue;
+      Position at = placed.at;
+      (placed.parent == nullptr ? at.top : at.inner) = index;
+      Step wait{{.op = Op::wait_group, .async = copy.async, .block = copy.block}};
+      const std::string text = fmt::format(R"({}, add a wait_group for "{}"{})",
+                                           is_at_end ? "at the end of " + owner : "before " + paths[index],
+                                           name_of(copy.async), block_text(wait));
+      add(text, at, wait, true);
       wait.waits_for_read = true;
-      if (copy.is_bulk_copy()) add(text + R"( with "read": true)", {placed.at.agent, top}, wait, true);
+      if (copy.is_bulk_copy()) add(text + R"( with "read": true)", at, wait, true);
     }
   }
 
@@ -84,7 +95,8 @@ class CopyStrengthener {
     if (placed.step.waits_for_read)
       change(placed, R"(remove "read" from)", [](Step& wait) { wait.waits_for_read = false; });
     // It cannot leave more copies pending than there are steps before it.
-    for (auto pending = static_cast<std::uint32_t>(std::min<std::size_t>(placed.step.pending, placed.at.top));
+    for (auto pending =
+             static_cast<std::uint32_t>(std::min<std::size_t>(placed.step.pending, index_in_list(placed.at)));
          pending-- > 0;) {
       change(placed, fmt::format(R"(set "pending": {} on)", pending),
              [=](Step& wait) { wait.pending = std::min(wait.pending, pending); });
@@ -92,18 +104,22 @@ class CopyStrengthener {
   }
 
   // The search refuses a wait that can never end. One that only sometimes cannot, as under a lock, takes a loop.
-  void add_mbarrier_waits(std::size_t mbarrier, std::uint32_t phase) {
+  void add_mbarrier_waits(const Placed& arrival) {
+    const std::size_t mbarrier = arrival.step.location;
+    const std::uint32_t phase = arrival.step.mbarrier_phase;
     if (std::ranges::any_of(to_.steps, [](const Placed& each) { return each.step.op == Op::loop; })) return;
     for (const Placed& placed : to_.steps) {
       const Step& step = placed.step;
       if (step.location == no_index || uses_mbarrier(step.op) || step.continues_vector) continue;
-      add(fmt::format("before {}, add an mbarrier_wait at {}{}", placed.path, in_quotes(case_.memory[mbarrier].name),
-                      phase == 0 ? "" : fmt::format(R"( with "phase": {})", phase)),
+      if (!is_on_device(placed) || placed.parent != arrival.parent) continue;
+      add(fmt::format("before {}, add an mbarrier_wait at {}{}{}", placed.path, in_quotes(case_.memory[mbarrier].name),
+                      phase == 0 ? "" : fmt::format(R"( with "phase": {})", phase), block_text(step)),
           placed.at,
           {{.op = Op::mbarrier_wait,
             .location = mbarrier,
             .bytes = case_.memory[mbarrier].bytes,
             .mbarrier_phase = phase,
+            .block = step.block,
             .order = Order::acquire,
             .scope = Scope::block}},
           true, Means::restructure);

@@ -19,6 +19,7 @@ std::vector<std::size_t> group_of(const Case& source, std::size_t thread, Scope 
 }
 
 std::vector<Position> arrivals_with(const Case& source, const Position& at) {
+  if (at.inner != no_index) return {at};  // in a kernel, one step stands for all its threads
   const Step& barrier = source.agents[at.agent].steps[at.top];
   std::vector<std::vector<Position>> by_thread;
   std::size_t nth = 0;
@@ -47,7 +48,7 @@ std::vector<Position> arrivals_with(const Case& source, const Position& at) {
 
 std::vector<Position> alike_arrivals_with(const Case& source, const Position& at) {
   const auto form_at = [&](const Position& each) {
-    const Step& step = source.agents[each.agent].steps[each.top];
+    const Step& step = step_at(source, each);
     return std::tie(step.order, step.scope, step.options);
   };
   std::vector<Position> arrivals = arrivals_with(source, at);

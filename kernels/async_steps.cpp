@@ -1,4 +1,4 @@
-// The part of StepWriter for a thread's asynchronous copies, their waits and their proxy fence.
+// The part of StepWriter for the asynchronous copies of a thread or a kernel, their waits and their proxy fence.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -34,6 +34,7 @@ bool copies_in_phases(const Plan& plan, std::span<const PlannedStep> steps, std:
 }  // namespace
 
 Access StepWriter::element_of(std::size_t location, std::uint32_t element) const {
+  if (!of_instance_) return {.pointer = names_.pointer(location), .index = std::to_string(element)};
   return {.pointer = names_.pointer(location),
           .index = element == 0 ? fmt::format("at{}", location) : fmt::format("at{} + {}u", location, element)};
 }
@@ -74,7 +75,7 @@ void StepWriter::issue_async_step(const PlannedStep& step) {
   Access mbarrier = element_of(step.location);
   mbarrier.order = step.order;
   mbarrier.scope = step.scope;
-  if (step.op == Op::mbarrier_wait) return wait_at_mbarrier(mbarrier, parity_of(step), true);
+  if (step.op == Op::mbarrier_wait) return wait_at_mbarrier(mbarrier, parity_of(step), &step);
   out_.add(async.arrive(mbarrier, step.async, step.expected_bytes));
 }
 
@@ -98,7 +99,7 @@ void StepWriter::copy_async(const PlannedStep& step) {
 }
 
 // A try may itself suspend the thread for a while, so each one reads the clock.
-void StepWriter::wait_at_mbarrier(const Access& mbarrier, std::uint32_t parity, bool is_the_tests) {
+void StepWriter::wait_at_mbarrier(const Access& mbarrier, std::uint32_t parity, const PlannedStep* wait) {
   const Access abandoned{.pointer = {"control"}, .index = std::to_string(control::abandoned), .scope = Scope::device};
   out_.open("");
   out_.add("u32 has_ended, abandoned = 0;");
@@ -112,8 +113,10 @@ void StepWriter::wait_at_mbarrier(const Access& mbarrier, std::uint32_t parity, 
             dialect_.load(abandoned, "abandoned"));
   out_.add("if (waited > patience || spins >= spin_limit) abandoned = 1u;");
   out_.close();
-  if (is_the_tests) out_.line("status |= has_ended != 0 ? {}u : {}u;", status::polled, status::expired);
-  if (is_the_tests && plan_.reuses_mbarriers) out_.add("if (has_ended == 0) gave_up = 1u;");
+  if (wait != nullptr && of_instance_)
+    out_.line("status |= has_ended != 0 ? {}u : {}u;", status::polled, status::expired);
+  if (wait != nullptr && !of_instance_) out_.line("if (has_ended == 0) wait{} = {}u;", wait->entry, entry::expired);
+  if (wait != nullptr && plan_.reuses_mbarriers) out_.add("if (has_ended == 0) gave_up = 1u;");
   out_.line("if (has_ended == 0) {}", dialect_.store(abandoned, "1u"));
   out_.close();
   out_.close();
@@ -133,10 +136,11 @@ void StepWriter::finish_copy_of_any_phase(const Access& mbarrier, std::size_t lo
   out_.close();
 }
 
-void StepWriter::finish_copies() {
+void StepWriter::finish_copies(std::uint32_t block) {
   std::set<AsyncCopy> groups;
   std::set<std::size_t> mbarriers;
   for (const PlannedStep& step : steps_) {
+    if (step.block != block) continue;
     if (step.mbarrier != no_index) mbarriers.insert(step.mbarrier);
     if (step.mbarrier == no_index && step.is_async_copy()) groups.insert(step.async);
   }
@@ -148,7 +152,7 @@ void StepWriter::finish_copies() {
     if (is_reused(plan_, location)) {
       finish_copy_of_any_phase(mbarrier, location);
     } else {
-      wait_at_mbarrier(mbarrier, 0, false);
+      wait_at_mbarrier(mbarrier, 0, nullptr);
     }
   }
 }

@@ -10,24 +10,6 @@
 #include "litmus/ir/uniform_barriers.hpp"
 
 namespace fenceline {
-namespace {
-
-// One of the harness's own.
-std::string cluster_barrier(const Dialect& dialect, Order order) {
-  return dialect.control_barrier({.ordering = {.order = order, .scope = Scope::cluster}, .among = Scope::cluster});
-}
-
-// In each of its phases.
-std::size_t arrivals_at(const Plan& plan, std::size_t mbarrier) {
-  std::size_t arrivals = 0;
-  for (const PlannedAgent& agent : plan.phases.front().agents) {
-    for (const PlannedStep& step : agent.steps)
-      arrivals += step.op == Op::mbarrier_arrive && step.location == mbarrier ? 1 : 0;
-  }
-  return arrivals / plan.memory[mbarrier].mbarrier_phases;
-}
-
-}  // namespace
 
 std::uint32_t placement_number(const InstanceShape& shape, const ThreadPlacement& placement) {
   return (shape.layout.positions[placement.block] * shape.warps + placement.warp) * shape.lanes + placement.lane;
@@ -95,7 +77,7 @@ void CollectiveWriter::load_shared_memory() {
     const Pointer array = shared_array_of(plan_, location);
     if (plan_.memory[location].is_mbarrier) {
       out_.add(dialect_.async().init({.pointer = array, .index = fmt::format("at{}", location)},
-                                     arrivals_at(plan_, location)));
+                                     plan_.memory[location].mbarrier_arrivals));
     } else {
       out_.line("for (u32 w = 0; w < {}u; ++w) {} = {};", elements_of(plan_.memory[location]),
                 dialect_.element(array, fmt::format("at{} + w", location)),

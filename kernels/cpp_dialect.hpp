@@ -21,7 +21,9 @@ class CppDialect : public Dialect {
 
  protected:
   static std::string declare_types(const Signature& signature) {
-    const bool has_narrow_cells = std::ranges::any_of(signature.pointers, &Pointer::narrow_bits);
+    const auto is_narrow = [](const SharedArray& array) { return array.pointer.narrow_bits != 0; };
+    const bool has_narrow_cells = std::ranges::any_of(signature.pointers, &Pointer::narrow_bits) ||
+                                  std::ranges::any_of(signature.shared_arrays, is_narrow);
     // The harness passes whole 8-byte words, and a launch may insist on the exact size.
     return fmt::format(
         "{}typedef unsigned int u32;\ntypedef unsigned long long u64;\n\nstruct {}Arguments {{\n{}}};\n\n",

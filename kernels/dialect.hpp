@@ -142,6 +142,11 @@ class Dialect {
   [[nodiscard]] virtual std::string trap() const;
 };
 
+// One of the harness's own.
+inline std::string cluster_barrier(const Dialect& dialect, Order order) {
+  return dialect.control_barrier({.ordering = {.order = order, .scope = Scope::cluster}, .among = Scope::cluster});
+}
+
 // The variables that a block's threads share, each on a line that starts with `prefix`.
 std::string declare_shared(const Signature& signature, const std::string& prefix);
 

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <span>
@@ -22,6 +23,16 @@ std::set<std::size_t> shared_locations_of(const Plan& plan, const Kernel& kernel
   return locations;
 }
 
+// Whether some block reaches the shared memory of another.
+bool distributes_shared_memory(const Plan& plan, const Kernel& kernel) {
+  const auto is_remote = [&](std::size_t location, std::uint32_t block) {
+    return location != no_index && plan.memory[location].is_shared() && plan.memory[location].home_block != block;
+  };
+  return std::ranges::any_of(kernel.steps, [&](const PlannedStep& step) {
+    return is_remote(step.location, step.block) || is_remote(step.source, step.block);
+  });
+}
+
 class KernelWriter {
  public:
   KernelWriter(const Plan& plan, const Kernel& kernel, const Dialect& dialect, const ParameterNames& names)
@@ -33,6 +44,8 @@ class KernelWriter {
     steps_.declare_locals(steps, kernel_.agent);
     arm_shared_memory();
     for (std::uint32_t role = 0; role < kernel_.roles; ++role) write_role(role);
+    // A block stays for as long as another can touch its memory.
+    if (distributes_shared_memory(plan_, kernel_)) out_.add(cluster_barrier(dialect_, Order::acq_rel));
     if (kernel_.roles > 0) return out_.text();
     std::size_t unreported = 0;
     for (std::size_t index = 0; index < steps.size(); ++index) {
@@ -42,6 +55,7 @@ class KernelWriter {
       }
       write_step(steps[index]);
     }
+    finish_copies(every_block);
     report(steps.subspan(unreported));
     return out_.text();
   }
@@ -53,7 +67,9 @@ class KernelWriter {
     for (const std::size_t location : locations) {
       const Storage& storage = plan_.memory[location];
       const Pointer array = shared_array_of(plan_, location);
-      if (storage.is_payload) {
+      if (storage.is_mbarrier) {
+        out_.line("if (thread == 0) {}", dialect_.async().init({.pointer = array}, storage.mbarrier_arrivals));
+      } else if (storage.is_payload) {
         out_.line("for (u32 w = thread; w < {}u; w += a.threads) {} = {:#x}u;", elements_of(storage),
                   dialect_.element(array, "w"), storage.initial.value);
       } else {
@@ -61,16 +77,35 @@ class KernelWriter {
                   array.wide ? dialect_.wide_literal(storage.init) : fmt::format("{}u", storage.init));
       }
     }
-    if (!locations.empty()) out_.add(dialect_.block_barrier());
+    // These writes must precede the bulk copies, whatever the test does. A wider fence would order the test's memory
+    // too.
+    if (std::ranges::any_of(kernel_.steps, &PlannedStep::is_bulk_copy))
+      out_.add(dialect_.async().proxy_fence(AddressSpace::shared));
+    // The cluster's barrier also makes sure that the other blocks have started, and so have their memory.
+    if (distributes_shared_memory(plan_, kernel_)) {
+      out_.add(cluster_barrier(dialect_, Order::acq_rel));
+    } else if (!locations.empty()) {
+      out_.add(dialect_.block_barrier());
+    }
+  }
+
+  void finish_copies(std::uint32_t block) {
+    const auto copies = [&](const PlannedStep& step) { return step.is_async_copy() && step.block == block; };
+    if (std::ranges::none_of(kernel_.steps, copies)) return;
+    enter_one_thread();
+    out_.add("// the harness waits for every copy");
+    steps_.finish_copies(block);
   }
 
   void write_role(std::uint32_t role) {
     out_.open(fmt::format("{}if (block == {}u)", role == 0 ? "" : "else ", role));
     out_.add("worker = thread, workers = a.threads;");
     last_sort_.reset();
+    steps_.enter_block(role);
     for (const PlannedStep& step : kernel_.steps) {
-      if (step.block == role || step.block == every_block) write_step(step);
+      if (step.runs_in_block(role)) write_step(step);
     }
+    finish_copies(role);
     for (const PlannedStep& step : kernel_.steps) {
       if (step.block == role && StepWriter::has_results({&step, 1})) report({&step, 1});
     }
@@ -95,7 +130,7 @@ class KernelWriter {
       leave_one_thread();
     }
     steps_.write(step, alone);
-    if (step.op == Op::join || step.op == Op::block_barrier) last_sort_.reset();
+    if (step.separates_steps()) last_sort_.reset();
   }
 
   // Results are stored only after the steps, where the stores cannot disturb them.
@@ -136,6 +171,7 @@ Signature signature_of(const Plan& plan, const Kernel& kernel, const KernelInter
   if (interface.sets_condition) signature.pointers.push_back({"condition"});
   for (const std::size_t location : shared_locations_of(plan, kernel))
     signature.shared_arrays.push_back({shared_array_of(plan, location), elements_of(plan.memory[location])});
+  signature.cluster_size = kernel.cluster_size;
   signature.sets_condition = interface.sets_condition;
   signature.uses_clock = interface.spinning_steps > 0;
   signature.qualifies_accesses = qualifies_accesses(kernel.steps);

@@ -64,7 +64,8 @@ KernelInterface interface_of(const Plan& plan, const Kernel& kernel) {
         result.locations.push_back(location);
       }
     }
-    const bool spins = step.op == Op::await || step.op == Op::loop || step.op == Op::delay;
+    const bool spins = step.op == Op::await || step.op == Op::loop || step.op == Op::delay ||
+                       step.op == Op::mbarrier_wait || step.mbarrier != no_index;
     if (spins) result.spinning_steps += step.repeat;
     result.delay_ns += step.ns * step.repeat;
     result.uses_control |= spins || reads_epoch(step);

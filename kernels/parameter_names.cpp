@@ -24,18 +24,23 @@ Pointer shared_array_of(const Plan& plan, std::size_t location) {
   Pointer array = pointer_to(plan, location);
   array.name = "shared_" + array.name;
   array.is_shared = true;
-  for (const PlannedAgent& agent : plan.phases.front().agents) {
-    array.is_copied_async |= std::ranges::any_of(agent.steps, [&](const PlannedStep& step) {
-      return step.is_async_copy() && shared_location_of(plan.memory, step) == location;
-    });
-  }
+  const auto copies_it = [&](const PlannedStep& step) {
+    return step.is_async_copy() && shared_location_of(plan.memory, step) == location;
+  };
+  const auto has_such_a_copy = [&](const auto& owner) { return std::ranges::any_of(owner.steps, copies_it); };
+  array.is_copied_async = std::ranges::any_of(plan.phases.front().agents, has_such_a_copy) ||
+                          std::ranges::any_of(plan.kernels, has_such_a_copy);
   return array;
 }
 
 Pointer ParameterNames::pointer(std::size_t location) const {
   if (plan_.memory[location].is_shared()) {
     Pointer array = shared_array_of(plan_, location);
-    if (kernel_ != nullptr) return array;
+    if (kernel_ != nullptr) {
+      const std::uint32_t home = plan_.memory[location].home_block;
+      if (home != block_.value_or(home)) array.rank = home % kernel_->cluster_size;
+      return array;
+    }
     const std::uint32_t home = owner_of(plan_, location)->placement.block;
     if (home != block_.value_or(home)) array.rank = ClusterLayout(plan_).rank_of(home);
     return array;

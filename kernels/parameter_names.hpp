@@ -29,6 +29,9 @@ class ParameterNames {
   ParameterNames(const Plan& plan, const Kernel& kernel, const KernelInterface& interface, Naming naming)
       : plan_(plan), kernel_(&kernel), interface_(interface), naming_(naming) {}
 
+  // From now on the code is that of this block of a kernel whose blocks have roles.
+  void enter_block(std::uint32_t block) { block_ = block; }
+
   [[nodiscard]] Pointer pointer(std::size_t location) const;
   // "end2", for the end of the range of the kernel's step 2.
   [[nodiscard]] std::string name_of(const StepNumber& number) const;

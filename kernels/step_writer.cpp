@@ -89,8 +89,8 @@ void StepWriter::declare(SourceWriter& out, std::span<const PlannedStep> steps, 
   } else {
     if (has(Op::write) || has(Op::check)) out.add("const u32 worker = 0, workers = 1;");
     if (has(Op::await) || has(Op::check) || has(Op::loop) || has(Op::mbarrier_wait)) out.add("u32 status = 0;");
-    declare_mbarrier_state(out);
   }
+  declare_mbarrier_state(out);
   for (const std::size_t index : registers_loaded(steps)) out.line("u64 r{} = 0;", index);
   for (const PlannedStep& step : steps) {
     if (of_instance_ ? step.op == Op::await : ends_a_spin(step.op))
@@ -143,6 +143,9 @@ void StepWriter::write(const PlannedStep& step, bool alone) {
       break;
     case Op::block_barrier:
       out_.add(dialect_.block_barrier());
+      break;
+    case Op::control_barrier:
+      control_barrier(step);
       break;
     case Op::trigger:
     case Op::await_previous:
@@ -383,6 +386,20 @@ void StepWriter::join(const PlannedStep& step) {
   out_.add(dialect_.block_barrier());
   out_.add("if (last_block == 0) return;");
   out_.add("worker = thread, workers = a.threads;");
+}
+
+// Each barrier at which warps only arrive has a name of its own, so none can come back to one that is still closed.
+// Such a barrier counts whole warps.
+void StepWriter::control_barrier(const PlannedStep& step) {
+  if (step.among == Scope::block && step.waits) return out_.add(dialect_.block_barrier());
+  ControlBarrier barrier{access(step), step.among};
+  if (step.waits) return out_.add(dialect_.control_barrier(barrier));
+  const std::uint32_t warp = plan_.api->kernels.first_warp_threads;
+  barrier.name = static_cast<std::uint32_t>(std::ranges::count(steps_.data(), &step, false, &PlannedStep::waits));
+  barrier.threads = fmt::format("(a.threads + {0}u) / {1}u * {1}u", warp - 1, warp);
+  out_.line("if (thread < {}u) {}", warp, dialect_.control_barrier(barrier));
+  barrier.waits = false;
+  out_.line("else {}", dialect_.control_barrier(barrier));
 }
 
 // Word w always goes to worker w % workers, so two steps on one word are in program order whatever their offsets.

@@ -31,11 +31,14 @@ class StepWriter {
   void declare_locals(std::span<const PlannedStep> steps, std::size_t agent);
   // The same for one of several agents whose steps are all in one scope. `declared` has the lines that it has so far.
   void declare_locals_once(std::span<const PlannedStep> steps, std::size_t agent, std::set<std::string>& declared);
-  // `alone`: only one thread gets here. A control barrier is not such a step.
+  // `alone`: only one thread gets here. A thread agent's control barrier is not such a step.
   void write(const PlannedStep& step, bool alone);
 
-  // After a thread's last step: waits for its asynchronous copies, none of which may outlive its block.
-  void finish_copies();
+  // The steps from now on are those of this block of a kernel whose blocks have roles.
+  void enter_block(std::uint32_t block) { names_.enter_block(block); }
+
+  // After the last step of a thread or a block: waits for its asynchronous copies, none of which may outlive the block.
+  void finish_copies(std::uint32_t block = every_block);
 
   // The order, the scope and the flags of a step.
   [[nodiscard]] Access access(const PlannedStep& step) const;
@@ -62,13 +65,15 @@ class StepWriter {
   void write_async_step(const PlannedStep& step);
   void issue_async_step(const PlannedStep& step);
   void copy_async(const PlannedStep& step);
-  void wait_at_mbarrier(const Access& mbarrier, std::uint32_t parity, bool is_the_tests);
+  // `wait` is null for the harness's own.
+  void wait_at_mbarrier(const Access& mbarrier, std::uint32_t parity, const PlannedStep* wait);
   void finish_copy_of_any_phase(const Access& mbarrier, std::size_t location);
-  // Of the instance's copy, from this element on.
+  // Of the round's or the instance's copy, from this element on.
   [[nodiscard]] Access element_of(std::size_t location, std::uint32_t element = 0) const;
   void await(const PlannedStep& step);
   void delay(const PlannedStep& step, bool alone);
   void join(const PlannedStep& step);
+  void control_barrier(const PlannedStep& step);
 
   enum class Direction { up, down };
   // Over a segment of the step's content, or over all the words of a copy.

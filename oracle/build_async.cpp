@@ -7,23 +7,42 @@
 #include "oracle/links.hpp"
 
 namespace fenceline::oracle {
+namespace {
+
+// Of bulk copies, PTX lists only those before a release arrival among what a wait gains.
+RuleSet needs_of_completion(const CopyInFlight& copy, const PlannedStep& arrival, std::size_t its_event) {
+  const bool is_listed =
+      arrival.async == AsyncCopy::non_bulk || (arrival.releases() && copy.own_accesses.first < its_event);
+  return is_listed ? RuleSet{Rule::mbarrier_copy} : RuleSet{Rule::mbarrier_copy, Rule::mbarrier_relaxed_copy};
+}
+
+}  // namespace
 
 // The copy follows all that its thread has done so far. Nothing follows the copy until something waits for it.
 void Builder::issue_copy(Thread& thread, const PlannedStep& step) {
   Thread engine = new_thread(thread.agent, thread.side, follow(thread.at, step, everything, {Rule::async_copy}));
+  engine.place = thread.place;
   const std::size_t first = event_count();
   copy(engine, engine, step);
   // Its reads come first, and it has as many writes.
   const Point has_read = event_at(first + (event_count() - first) / 2 - 1).point;
   thread.copies.push_back({&step, has_read, engine.at, {.first = first, .end = event_count()}});
+  // Its arrival may have come first.
+  for (auto& [event, tracked] : tracked_copies_) {
+    const PlannedStep& arrival = *event_at(event).step;
+    if (event_at(event).thread == thread.id && arrival.async == AsyncCopy::bulk && arrival.location == step.mbarrier &&
+        arrival.mbarrier_phase == step.mbarrier_phase)
+      tracked.push_back(thread.copies.back());
+  }
 }
 
 // Each copy is a group of its own. One that completes on an mbarrier is in none.
 void Builder::wait_for_group(Thread& thread, const PlannedStep& step) {
   thread.at = follow(thread.at, step, everything, {Rule::program_order});
   std::uint32_t later = 0;
-  for (const CopyInFlight& copy : std::views::reverse(thread.copies)) {
+  for (CopyInFlight& copy : std::views::reverse(thread.copies)) {
     if (copy.step->async != step.async || copy.step->mbarrier != no_index || later++ < step.pending) continue;
+    copy.is_read_awaited |= step.waits_for_read;
     add({step.waits_for_read ? copy.has_read : copy.is_complete,
          thread.at,
          everything,
@@ -79,17 +98,14 @@ void Builder::connect_mbarriers() {
       if (std::min(from.step->scope, to.step->scope) < scope) continue;
       const Event* tail = to.step->acquires() ? &to : acquirer(program_, wait, scope);
       if (tail == nullptr) continue;
-      // Of bulk copies, PTX lists only those before a release arrival among what a wait gains.
-      const bool is_listed = from.step->async == AsyncCopy::non_bulk || from.step->releases();
-      const RuleSet completion =
-          is_listed ? RuleSet{Rule::mbarrier_copy} : RuleSet{Rule::mbarrier_copy, Rule::mbarrier_relaxed_copy};
       // A copy's completion hands over its own accesses, and none that came before it.
-      for (const CopyInFlight& copy : copies)
+      for (const CopyInFlight& copy : copies) {
         add({.from = copy.is_complete,
              .to = tail->point,
              .carry = everything,
-             .needs = across | completion,
+             .needs = across | needs_of_completion(copy, *from.step, arrival),
              .only = copy.own_accesses});
+      }
       if (from.step->async == AsyncCopy::non_bulk) continue;
       const Event* head = from.step->releases() ? &from : releaser(program_, arrival, scope);
       if (head == nullptr) continue;

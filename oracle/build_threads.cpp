@@ -41,8 +41,8 @@ Event& Builder::event(Thread& thread, const PlannedStep& step, Event::Kind kind)
   if (event_count() == most_events) throw Undecided(fmt::format("a round has more than {} accesses", most_events));
   const bool starts_command = thread.at == thread.launch;
   thread.at = follow(thread.at, step, everything, starts_command ? RuleSet{} : RuleSet{Rule::program_order});
-  return program_.events.emplace_back(
-      Event{kind, &step, thread.at, thread.agent, thread.id, thread.side, thread.launch, thread.finish});
+  return program_.events.emplace_back(Event{kind, &step, thread.at, thread.agent, thread.id, thread.side, thread.launch,
+                                            thread.finish, no_point, thread.place});
 }
 
 Scope Builder::lowered(const Thread& thread, Scope scope) const {
@@ -117,6 +117,7 @@ std::vector<std::size_t> Builder::payload_access(Thread& thread, const PlannedSt
   if (step.rows > 1 && writes(step.op)) presume(Rule::pitched_transfer, step);
   std::vector<std::size_t> parts;
   for (const Piece& piece : pieces_of(step)) {
+    if (!thread.share.contains(piece.own)) continue;
     parts.push_back(event_count());
     Event& part = event(thread, step, kind);
     part.location = location;

@@ -67,6 +67,11 @@ Program Builder::build(std::span<const Path* const> paths) {
     for (const PlannedStep& step : planned_agent.steps) {
       program_.has_several_routes |= step.alias != no_index || step.proxy != Proxy::generic || step.is_bulk_copy();
       program_.orders_by_class |= step.options.semantics || step.op == Op::device_available;
+      if (step.kernel != no_index) {
+        program_.has_several_routes |=
+            std::ranges::any_of(plan_.kernels[step.kernel].steps, &PlannedStep::is_bulk_copy);
+        if (const std::optional<std::uint32_t> bytes = first_warp_bytes(step)) cuts_.insert(*bytes);
+      }
       if (step.op == Op::record) program_.steps[recorded_[step.event]] = &step;
       if (step.call.is_none() || step.location == no_index || row_of(step.op).effect != Effect::none) continue;
       if (calls_allocator(step.op)) continue;

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <tuple>
@@ -21,6 +22,7 @@ struct CopyInFlight {
   Point has_read = 0;
   Point is_complete = 0;
   Filter own_accesses;
+  bool is_read_awaited = false;  // by a wait that ends at its reads
 };
 
 // One thread of the program while its steps are being added. `at` is the point after the last of them.
@@ -38,6 +40,8 @@ struct Thread {
   Point start = at;
   Point before_access = no_point;    // where its last access to a cell began, and so the rest of that vector begins
   std::vector<CopyInFlight> copies;  // the asynchronous ones that it has issued
+  BlockPlace place;
+  ByteRun share{0, UINT32_MAX};  // the bytes of each payload that its steps take; the rest go to other warps
 };
 
 // What one API call puts on a stream: some steps of a queue, a graph, or a blocking copy.
@@ -95,6 +99,9 @@ class Builder {
   void add_steps(Thread& thread, std::span<const PlannedStep> steps);
   void add_step(Thread& thread, const PlannedStep& step);
   void follow_path(Thread& thread, const Path& path);
+  // The bytes of each payload that are certain to go to the first warp of this launch, if it may have other warps and
+  // some barrier leaves those out.
+  [[nodiscard]] std::optional<std::uint32_t> first_warp_bytes(const PlannedStep& launch) const;
   [[nodiscard]] Path path_through(std::size_t kernel) const;
   void kernel(const Thread& queue, const PlannedStep& launch, Point end, const Overlap& overlap = {});
   Event& event(Thread& thread, const PlannedStep& step, Event::Kind kind);
@@ -131,6 +138,8 @@ class Builder {
   const Phase& phase_;
 
  private:
+  class BlockBuilder;
+
   struct Sync {
     const PlannedStep* step = nullptr;
     std::size_t call = 0;
@@ -172,18 +181,17 @@ class Builder {
     return thread.side == Side::device && plan_.api->kernels.seq_cst == SeqCst::fence_then_access;
   }
   [[nodiscard]] Scope lowered(const Thread& thread, Scope scope) const;
-  void add_block(const Thread& queue, const PlannedStep& launch, Point end, const Overlap& overlap, std::uint32_t role);
   void non_coherent_check(Thread& thread, const PlannedStep& step);
   void issue_copy(Thread& thread, const PlannedStep& step);
   void wait_for_group(Thread& thread, const PlannedStep& step);
   void use_mbarrier(Thread& thread, const PlannedStep& step);
   void connect_mbarriers();
-  void join(Thread& thread, const PlannedStep& step, bool one_block, Point common);
   void cache_control(Thread& thread, const PlannedStep& step);
 
   Program program_;
   std::span<const Path* const> paths_;
   std::size_t threads_ = 0;
+  std::size_t places_ = 0;                          // the numbers given to blocks and clusters
   std::uint32_t gpu_ = no_gpu;                      // of the points that are being made
   std::vector<Point> recorded_;                     // for each event of the test
   std::vector<Delivery> deliveries_;                // the opening's in order, then each host's
@@ -192,7 +200,8 @@ class Builder {
   std::vector<Sync> syncs_;
   std::map<std::size_t, std::vector<CopyInFlight>> tracked_copies_;  // by the event of an arrival at an mbarrier
   std::map<std::size_t, std::pair<Point, Point>> thread_spans_;      // the start and the end of each thread agent
-  std::set<std::uint32_t> cuts_;  // the bytes at which the range of a flush, an invalidate or a barrier begins or ends
+  // The bytes at which the range of a flush, an invalidate or a barrier begins or ends, or a first warp's share does.
+  std::set<std::uint32_t> cuts_;
 };
 
 // For ApiDescriptor::make_builder.

@@ -70,11 +70,12 @@ const Event* acquirer(const Program& program, std::size_t read, Scope scope) {
   return nearest(program, read, true, [&](const Event& event) { return event.acquires() && event.scope >= scope; });
 }
 
-// Only thread agents can share a block: a kernel's steps on cells run on one thread.
 Scope scope_between(const Program& program, const Event& a, const Event& b) {
   if (a.side != Side::device || b.side != Side::device || are_peers(program, a, b)) return Scope::system;
-  if (!program.plan.has_threads) return Scope::device;
-  return common_scope(program.phase.agents[a.agent].placement, program.phase.agents[b.agent].placement);
+  if (program.plan.has_threads)
+    return common_scope(program.phase.agents[a.agent].placement, program.phase.agents[b.agent].placement);
+  if (a.place.cluster == no_index || a.place.cluster != b.place.cluster) return Scope::device;
+  return a.place.block == b.place.block ? Scope::block : Scope::cluster;
 }
 
 std::optional<RuleSet> in_each_others_scope(const Program& program, const Event& a, const Event& b) {

@@ -72,6 +72,12 @@ enum class Side { host, device, dma };
 // `write_combined` is for a host's access to such memory, and for any write that a host may read there.
 enum class Caching { coherent, noncoherent, write_combined };
 
+// Where a kernel's thread runs, if that is one certain block. Each block and cluster of a program has its own number.
+struct BlockPlace {
+  std::size_t block = no_index;
+  std::size_t cluster = no_index;
+};
+
 struct Event {
   enum class Kind {
     read,
@@ -80,13 +86,13 @@ struct Event {
     wait,    // a read that repeats until it is satisfied
     result,  // the harness reads a cell after the round
     fence,
-    call,            // of the API, by a host
-    cache_control,   // a flush or an invalidate, whose location and range are its step's
-    allocator_call,  // an alloc or a free, of its step's location
-    computation,     // of a register, from `value_from` and `expected_from`
-    arrival,         // at a control barrier, whose id `value_from` gives
-    departure,       // from one
-    proxy_fence,
+    call,              // of the API, by a host
+    cache_control,     // a flush or an invalidate, whose location and range are its step's
+    allocator_call,    // an alloc or a free, of its step's location
+    computation,       // of a register, from `value_from` and `expected_from`
+    arrival,           // at a control barrier, whose id `value_from` gives
+    departure,         // from one
+    proxy_fence,       // also the start and the grid wait of a kernel that has bulk copies
     mbarrier_step,     // an arrival or a wait, whose order and scope are its step's
     domain_operation,  // to or from the device domain
   };
@@ -102,6 +108,7 @@ struct Event {
   // What is granted there is visible to this access alone, as by a barrier whose masks name only its kind. No edge
   // leaves that point.
   Point granted_at = no_point;
+  BlockPlace place;
 
   std::size_t location = no_index;
   ByteRun bytes;  // of a payload

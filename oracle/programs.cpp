@@ -80,8 +80,8 @@ std::vector<Program> unrolled_programs(const Plan& plan, Model model, bool with_
 }  // namespace
 
 std::vector<Program> build_programs(const Plan& plan, Model model) {
-  const auto needs_unrolling = [](Op op) { return uses_only_registers(op) || op == Op::control_barrier; };
-  if (has_step(plan, needs_unrolling)) return unrolled_programs(plan, model, false);
+  const bool threads_meet = plan.has_threads && has_step(plan, [](Op op) { return op == Op::control_barrier; });
+  if (threads_meet || has_step(plan, uses_only_registers)) return unrolled_programs(plan, model, false);
   std::vector<Program> programs;
   programs.reserve(plan.phases.size());
   for (const Phase& phase : plan.phases) programs.push_back(plan.api->make_builder({plan, phase, model})->build());

@@ -29,7 +29,8 @@ namespace fenceline {
   X(scalar_128) X(mapped_scalar_128) X(mixed_size) \
   /* Asynchronous copies. */ \
   X(async_copy) X(async_group) X(async_read_wait) X(mbarrier) X(mbarrier_copy) X(mbarrier_earlier_phase) \
-  X(mbarrier_relaxed_copy) X(async_proxy_fence) X(remote_proxy_fence) \
+  X(mbarrier_relaxed_copy) X(async_proxy_fence) X(remote_proxy_fence) X(launch_proxy_fence) \
+  X(relayed_task_end) X(copy_at_exit) \
   /* Several GPUs. */ \
   X(peer_access) X(peer_atomics) X(peer_coherence) \
   /* Queues and the host's calls. */ \

@@ -1,7 +1,9 @@
 #include "oracle/scalar_128.hpp"
 
 #include <algorithm>
+#include <tuple>
 
+#include "litmus/ir/step_order.hpp"
 #include "oracle/links.hpp"
 
 namespace fenceline::oracle {
@@ -16,19 +18,40 @@ std::size_t other_half(const Program& program, std::size_t half) {
   return program.events[half].step->continues_vector ? half - 1 : half + 1;
 }
 
-// One mixed-size race takes every axiom away from the whole program (PTX ISA 8.7.2). So this goes by the steps, on any
-// path, and takes each conflict between two agents for a possible race.
-const PlannedStep* first_of_mixed_size(const Phase& phase) {
+// An access, and who makes it: an agent, or one of a queue's steps, or one block of that.
+struct MadeAccess {
+  const PlannedStep* step = nullptr;
+  std::tuple<const PlannedAgent*, const PlannedStep*, std::uint32_t> maker;
+  bool may_meet_itself = false;  // its kernel may overlap with another launch of the same
+};
+
+std::vector<MadeAccess> accesses_of(const Plan& plan, const Phase& phase) {
+  std::vector<MadeAccess> accesses;
   for (const PlannedAgent& agent : phase.agents) {
-    for (const PlannedStep& wide : agent.steps) {
-      if (!wide.is_scalar) continue;
-      const auto conflicts = [&](const PlannedStep& step) {
-        return step.location == wide.location && !step.is_scalar && (writes(step.op) || writes(wide.op));
-      };
-      for (const PlannedAgent& other : phase.agents) {
-        if (&other != &agent && std::ranges::any_of(other.steps, conflicts)) return &wide;
-      }
+    for (const PlannedStep& step : agent.steps) {
+      const PlannedStep* command = agent.on == AgentKind::queue ? &step : nullptr;
+      const bool overlaps_itself = step.overlap && (step.repeat > 1 || agent.launches > 1);
+      accesses.push_back({&step, {&agent, command, every_block}});
+      for (const PlannedStep& inner : inner_steps(plan, step))
+        accesses.push_back({&inner, {&agent, command, inner.block}, overlaps_itself});
     }
+  }
+  return accesses;
+}
+
+// One mixed-size race takes every axiom away from the whole program (PTX ISA 8.7.2). So this goes by the steps, on any
+// path, and takes each conflict between two makers for a possible race.
+const PlannedStep* first_of_mixed_size(const Plan& plan, const Phase& phase) {
+  const std::vector<MadeAccess> accesses = accesses_of(plan, phase);
+  for (const MadeAccess& wide : accesses) {
+    if (!wide.step->is_scalar) continue;
+    const auto conflicts = [&](const MadeAccess& other) {
+      const PlannedStep& step = *other.step;
+      if (step.is_scalar || (other.maker == wide.maker && !wide.may_meet_itself)) return false;
+      if (step.source == wide.step->location) return writes(wide.step->op);
+      return step.location == wide.step->location && (writes(step.op) || writes(wide.step->op));
+    };
+    if (std::ranges::any_of(accesses, conflicts)) return wide.step;
   }
   return nullptr;
 }
@@ -69,7 +92,8 @@ void apply_scalar_128(Program& program) {
     event.needs |= {Rule::scalar_128};
     if (program.storage(event).kind != MemoryKind::device) event.needs |= {Rule::mapped_scalar_128};
   }
-  if (const PlannedStep* wide = first_of_mixed_size(program.phase))
+  if (!program.plan.api->kernels.has_scalar_128) return;
+  if (const PlannedStep* wide = first_of_mixed_size(program.plan, program.phase))
     program.presumptions.push_back({Rule::mixed_size, wide});
 }
 

@@ -175,7 +175,7 @@ std::string AgentWriter::kernel_arguments(const PlannedStep& step) const {
   std::vector<std::string> pointers;
   pointers.reserve(interface.locations.size() + 2);
   for (const std::size_t location : interface.locations) {
-    pointers.push_back(fmt::format("address({}, slot)", pointer_to(plan_, location).name));
+    pointers.push_back(address_expression(plan_, location, "slot"));
   }
   const std::uint32_t gpu = gpu_of_agent(plan_, kernel.agent);
   if (interface.uses_control) pointers.push_back(name_on_gpu("control", gpu) + ".device");

@@ -9,6 +9,7 @@
 #include "kernels/emitter.hpp"
 #include "kernels/source_writer.hpp"
 #include "kernels/step_writer.hpp"
+#include "reproducers/settings.hpp"
 
 namespace fenceline::reproducers {
 namespace {
@@ -78,12 +79,12 @@ std::string ApiWriter::two_passes(std::string_view device_macro, std::string_vie
                      cpp_kernels(kernels_), headers);
 }
 
-std::string ApiWriter::name_of_location(std::size_t location) const { return pointer_to(plan_, location).name; }
+std::string ApiWriter::name_of_location(std::size_t location) const {
+  return pointer_to(plan_, holder_of(plan_, location)).name;
+}
 
 std::string ApiWriter::address_of(const PlannedStep& step, std::size_t location) const {
-  const std::uint64_t offset = step.offset_in(location);
-  return fmt::format("address({}, slot){}", name_of_location(location),
-                     offset == 0 ? "" : fmt::format(" + {}", offset));
+  return address_expression(plan_, location, "slot", step.offset_in(location));
 }
 
 std::string ApiWriter::constant(const PlannedStep& step) {

@@ -129,9 +129,11 @@ class QueueRounds final : public Rounds {
       if (step.op == Op::check)
         lines.push_back(fmt::format("round.stale |= {} != 0;", word(step.entry, entry::failures)));
       if (ends_a_spin(step.op)) {
-        lines.push_back(fmt::format(
-            "if (!{0} || {1}) fail(\"a kernel's wait expired in batch\", epoch);\nround.live |= {0} == {2};",
-            word(step.entry, entry::fate), word(step.entry, entry::gave_up), entry::met_after_polling));
+        const std::string fate = word(step.entry, entry::fate);
+        lines.push_back(fmt::format(R"(if (!{} || {}) fail("a kernel's wait expired in batch", epoch);)", fate,
+                                    word(step.entry, entry::gave_up)));
+        if (step.op != Op::mbarrier_wait)
+          lines.push_back(fmt::format("round.live |= {} == {};", fate, entry::met_after_polling));
       }
       if (step.into == no_index) continue;
       const std::size_t index = plan_.phases.front().agents[kernel.agent].register_entries[step.into];
@@ -242,11 +244,7 @@ class Instances final : public Rounds {
   [[nodiscard]] std::vector<std::string> pointers(std::uint32_t gpu) const {
     std::vector<std::string> all;
     all.reserve(shape_.touched.size() + 4);
-    for (const std::size_t location : shape_.touched) {
-      const std::uint64_t offset = plan_.memory[location].line.value_or(PlaceInLine{}).offset;
-      all.push_back(fmt::format("address({}, 0){}", pointer_to(plan_, holder_of(plan_, location)).name,
-                                offset == 0 ? "" : fmt::format(" + {}", offset)));
-    }
+    for (const std::size_t location : shape_.touched) all.push_back(address_expression(plan_, location, "0"));
     const auto own = [&](const char* name) { return name_on_gpu(name, gpu) + ".device"; };
     all.insert(all.end(), {own("results"), uses_scratch() ? own("scratch") : "0"});
     if (shape_.spinning_steps > 0) all.push_back(own("control"));

@@ -81,6 +81,12 @@ Settings::Settings(const Plan& plan, const Knobs& given, std::optional<std::uint
 }
 
 void Settings::fit_to_queues(const Plan& plan, const Knobs& given, std::optional<std::uint32_t> most_depth) {
+  // Its arming replaces the whole of a location's memory.
+  const auto refills_part_of_a_line = [&](const Storage& each) {
+    return plan.reuse.memory && each.line && each.rearmed;
+  };
+  if (std::ranges::any_of(plan.memory, refills_part_of_a_line))
+    throw Unsupported("a reproducer cannot refill a fresh payload and keep the reused cells of its line");
   if (given.empty()) {
     tuning = {.cell_stride = line_bytes, .prefetch = 0, .host_lag_ns = 16'000};
   } else {
@@ -174,6 +180,12 @@ std::string Settings::pointer_into(const Plan& plan, std::size_t location, const
   const std::string narrow_type = storage.bytes == 1 ? "unsigned char" : "unsigned short";
   return fmt::format("(at<{}>({}, slot) + {})", storage.bytes < 4 ? narrow_type : pointer.type(), memory,
                      storage.line->offset / storage.bytes);
+}
+
+std::string address_expression(const Plan& plan, std::size_t location, std::string_view copy, std::uint64_t byte) {
+  const std::uint64_t offset = offset_in_holder(plan, location) + byte;
+  return fmt::format("address({}, {}){}", pointer_to(plan, holder_of(plan, location)).name, copy,
+                     offset == 0 ? "" : fmt::format(" + {}", offset));
 }
 
 }  // namespace fenceline::reproducers

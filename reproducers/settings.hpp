@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "knobs/instance_knobs.hpp"
 #include "knobs/tuning.hpp"
@@ -45,5 +46,13 @@ struct Settings {
 inline std::size_t holder_of(const Plan& plan, std::size_t location) {
   return plan.memory[location].line.value_or(PlaceInLine{location, 0}).first;
 }
+
+// Where it begins in that Memory's copy.
+inline std::uint64_t offset_in_holder(const Plan& plan, std::size_t location) {
+  return plan.memory[location].line.value_or(PlaceInLine{}).offset;
+}
+
+// An expression for the device's address of a byte of the location, in the copy with this index.
+std::string address_expression(const Plan& plan, std::size_t location, std::string_view copy, std::uint64_t byte = 0);
 
 }  // namespace fenceline::reproducers

@@ -42,6 +42,7 @@ const ApiDescriptor& cuda_descriptor() {
                   .lanes_run_independently = true,
                   .barrier = BarrierForm::synchronizing,
                   .has_named_barriers = true,
+                  .first_warp_threads = 32,
                   .has_wrapping_atomics = true,
                   .has_clusters = true,
                   .has_proxies = true,

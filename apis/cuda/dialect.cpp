@@ -59,7 +59,7 @@ static __device__ u32 cluster_address(u32 rank, Word* own) {
 )";
 
 // PTX has a relaxed arrival, but every wait acquires. Without `.aligned`, warps may meet at different instructions.
-std::string cluster_barrier(const ControlBarrier& barrier) {
+std::string arrive_and_wait_in_cluster(const ControlBarrier& barrier) {
   const std::string arrive =
       assembly(releases(barrier.ordering.order) ? "barrier.cluster.arrive.release" : "barrier.cluster.arrive.relaxed");
   const std::string wait = assembly("barrier.cluster.wait.acquire");
@@ -164,7 +164,7 @@ class CudaDialect final : public CppDialect {
   // `barrier`, unlike `bar`, may stand in code that only some warps of a block run.
   [[nodiscard]] std::string control_barrier(const ControlBarrier& barrier) const override {
     std::string text = barrier.among == Scope::warp ? "__syncwarp();" : block_barrier();
-    if (barrier.among == Scope::cluster) text = cluster_barrier(barrier);
+    if (barrier.among == Scope::cluster) text = arrive_and_wait_in_cluster(barrier);
     if (!barrier.threads.empty()) {
       text = fmt::format(R"(asm volatile("barrier.{} {}, %0;" :: "r"({}) : "memory");)",
                          barrier.waits ? "sync" : "arrive", barrier.name + 1, barrier.threads);

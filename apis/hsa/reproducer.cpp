@@ -8,6 +8,7 @@
 #include "apis/hsa/calls.hpp"
 #include "apis/hsa/parts.hpp"
 #include "reproducers/api_writer.hpp"
+#include "reproducers/settings.hpp"
 #include "support/embedded.hpp"
 
 namespace fenceline::hsa {
@@ -144,7 +145,8 @@ class HsaWriter final : public ApiWriter {
   // Locked memory has another address on the host than on the GPU.
   [[nodiscard]] std::string host_pointer(const PlannedStep& step, std::size_t location) const {
     if (plan().memory[location].kind != MemoryKind::registered) return address_of(step, location);
-    return fmt::format("at<char>({}, slot) + {}", name_of_location(location), step.offset_in(location));
+    return fmt::format("at<char>({}, slot) + {}", name_of_location(location),
+                       reproducers::offset_in_holder(plan(), location) + step.offset_in(location));
   }
 
   // The agents choose the engine. With the CPU at both ends the runtime would copy on a thread, so the GPU takes one.

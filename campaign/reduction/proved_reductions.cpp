@@ -259,9 +259,12 @@ std::optional<Smaller> without_leading_bytes(const Case& source, std::uint64_t c
 std::vector<Smaller> proved_reductions(const Case& source, const Rulebook& rules) {
   if (lower(source, rules.api).has_threads) return thread_reductions(source);
   std::vector<Smaller> found = Reshaper(source, rules).reshape();
-  bool has_thread_constructs = std::ranges::any_of(source.memory, &Location::is_shared);
+  bool has_thread_constructs = std::ranges::any_of(source.memory, [](const Location& location) {
+    return location.is_shared() || location.bytes < 4 || !location.follows.empty();
+  });
   for_each_step(source, [&](const Step& step) {
-    has_thread_constructs |= step.op == Op::branch || step.address_register != no_index;
+    has_thread_constructs |=
+        step.op == Op::branch || step.op == Op::control_barrier || step.address_register != no_index;
   });
   if (has_thread_constructs) std::ranges::move(thread_reductions(source), std::back_inserter(found));
   stable_sort_by(found, [](const Smaller& smaller) { return count_steps(smaller.source); });

@@ -59,7 +59,7 @@ bool is_observed(const Case& source, std::size_t agent, std::size_t reg) {
 }
 
 bool is_in_a_vector(const Case& source, const Placed& placed) {
-  return placed.step.continues_vector || vector_length(source.agents[placed.at.agent].steps, placed.at.top) > 1;
+  return placed.step.continues_vector || vector_length(list_at(source, placed.at), index_in_list(placed.at)) > 1;
 }
 
 // False if a step lies wholly beyond the cut.

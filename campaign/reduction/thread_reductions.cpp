@@ -35,13 +35,13 @@ std::vector<Position> all_but_first_branch(const Case& source, const Position& a
 
 // All the accesses that start at the cell, as those of different sizes would not be atomic with each other.
 Case without_vectors_at(Case source, std::size_t cell) {
-  for (Agent& agent : source.agents) {
-    for (std::size_t at = 0; at < agent.steps.size(); ++at) {
-      if (agent.steps[at].location != cell) continue;
-      for (Step& element : std::span(agent.steps).subspan(at, vector_length(agent.steps, at)))
+  for_each_list(source, [&](std::vector<Step>& steps) {
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+      if (steps[at].location != cell) continue;
+      for (Step& element : std::span(steps).subspan(at, vector_length(steps, at)))
         element.continues_vector = element.is_scalar = false;
     }
-  }
+  });
   return source;
 }
 
@@ -55,11 +55,11 @@ Case with_word_for(Case source, std::size_t cell) {
 
 void add_plainer_cells(const Case& source, std::vector<Smaller>& found) {
   std::set<std::size_t> start_vectors;
-  for (const Agent& agent : source.agents) {
-    for (std::size_t at = 0; at < agent.steps.size(); at += vector_length(agent.steps, at)) {
-      if (vector_length(agent.steps, at) > 1) start_vectors.insert(agent.steps[at].location);
+  for_each_list(source, [&](const std::vector<Step>& steps) {
+    for (std::size_t at = 0; at < steps.size(); at += vector_length(steps, at)) {
+      if (vector_length(steps, at) > 1) start_vectors.insert(steps[at].location);
     }
-  }
+  });
   for (std::size_t index = 0; index < source.memory.size(); ++index) {
     const Location& cell = source.memory[index];
     if (start_vectors.contains(index))

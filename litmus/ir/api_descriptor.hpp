@@ -64,7 +64,9 @@ struct KernelTraits {
   bool compile_for_each_block_size = false;
 
   BarrierForm barrier = BarrierForm::between_fences;
-  bool has_named_barriers = false;    // some warps of a block can meet without the others, and arrive without waiting
+  bool has_named_barriers = false;  // some warps of a block can meet without the others, and arrive without waiting
+  // So many of a block's first threads are certain to be one warp; 0 if the API does not say which threads are.
+  std::uint32_t first_warp_threads = 0;
   bool has_wrapping_atomics = false;  // inc and dec
   bool has_clusters = false;
   bool has_proxies = false;

@@ -122,7 +122,8 @@ struct Operands {
   bool is_scalar = false;  // of both elements of a vector of two 64-bit cells: they are one atomic access of 128 bits
   bool continues_vector = false;  // it is one instruction with the load or store before it
 
-  // Of a thread's copy; and the copies that a wait_group waits for, or whose completion an mbarrier_arrive adds.
+  // Of a thread's or a kernel's copy; and the copies that a wait_group waits for, or whose completion an
+  // mbarrier_arrive adds.
   AsyncCopy async = AsyncCopy::none;
   std::uint32_t pending = 0;    // wait_group: how many of the latest copies it does not wait for
   bool waits_for_read = false;  // wait_group: only until they have read their source
@@ -131,7 +132,7 @@ struct Operands {
 
   // In a kernel.
   std::uint32_t block = every_block;  // the one block that runs it, if the kernel's blocks have different roles
-  bool by_every_thread = false;       // of a fence
+  bool by_every_thread = false;       // of a fence or a proxy fence
 
   Value value;                              // also a control barrier's `id`
   Value expected;                           // rmw cas; and a compute's `operand`
@@ -148,11 +149,12 @@ struct Operands {
 
   // A control barrier.
   Scope among = Scope::block;  // the group whose threads meet at it
-  bool waits = true;           // otherwise the thread only arrives
+  bool waits = true;           // otherwise the thread only arrives; in a kernel, every warp but the first does
   std::uint32_t quorum = 0;    // the arrivals that open it; 0: all
 
-  std::uint32_t blocks = 0;   // 0: the harness chooses
-  std::uint32_t threads = 0;  // 0: the harness chooses
+  std::uint32_t blocks = 0;        // 0: the harness chooses
+  std::uint32_t threads = 0;       // 0: the harness chooses
+  std::uint32_t cluster_size = 1;  // in blocks; those with consecutive numbers form a cluster
   bool overlap = false;
   Engine engine = Engine::automatic;
   Subgraph subgraph =
@@ -204,6 +206,17 @@ struct Operands {
   [[nodiscard]] bool is_collective() const { return row_of(op).is_collective || by_every_thread; }
   [[nodiscard]] bool is_async_copy() const { return op == Op::copy && async != AsyncCopy::none; }
   [[nodiscard]] bool is_bulk_copy() const { return op == Op::copy && async == AsyncCopy::bulk; }
+  [[nodiscard]] bool is_cluster_barrier() const { return op == Op::control_barrier && among == Scope::cluster; }
+  // In a kernel: whether it is a barrier that takes the place of the one between spread and one-thread steps. A relaxed
+  // one orders no memory, and so does not.
+  [[nodiscard]] bool separates_steps() const {
+    return op == Op::join || op == Op::block_barrier || (op == Op::control_barrier && releases());
+  }
+  // In a kernel: whether it is a barrier at which the first warp waits, and no other waits with it.
+  [[nodiscard]] bool is_partial_barrier() const {
+    return op == Op::control_barrier && (among == Scope::warp || !waits);
+  }
+  [[nodiscard]] bool runs_in_block(std::uint32_t role) const { return block == role || block == every_block; }
 
   // Only a plain access has a cache hint, only an atomic one is scalar, and only one with the order of a volatile
   // access is volatile.
@@ -301,6 +314,13 @@ template <typename Memory>
 std::size_t location_that_must_be_local(const Memory& memory, const Operands& step) {
   const bool is_local = step.async != AsyncCopy::none || step.op == Op::mbarrier_wait;
   return is_local ? shared_location_of(memory, step) : no_index;
+}
+
+// Whether a kernel divides the step's words among its threads.
+template <typename Memory>
+bool is_spread(const Memory& memory, const Operands& step) {
+  return step.location != no_index && memory[step.location].is_payload && row_of(step.op).effect != Effect::none &&
+         !step.is_async_copy();
 }
 
 // Whether a graph's node has the same parameters in both states. Being enabled is not one of them.

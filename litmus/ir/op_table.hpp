@@ -46,7 +46,7 @@ inline constexpr auto op_table = [] {
   constexpr Effect reads = Effect::reads, polls = Effect::polls, writes = Effect::writes;
   // clang-format off
   return std::to_array<OpRow>({
-      {Op::kernel, "kernel", queue, {"steps", "blocks", "threads", "overlap"}},
+      {Op::kernel, "kernel", queue, {"steps", "blocks", "threads", "cluster_size", "overlap"}},
       {Op::copy, "copy", {Owner::queue, Owner::kernel, Owner::thread, Owner::host},
        {"from", "to", "offset", "bytes", "tag", "expect"}, cell_or_payload, writes, {plain}},
       {Op::fill, "fill", queue, {"to", "value", "element_bytes", "offset", "bytes", "rows", "pitch", "tag"},
@@ -88,17 +88,17 @@ inline constexpr auto op_table = [] {
       {Op::end_branch, "end", {}},
       {Op::loop, "loop", kernel_or_thread, {"steps", "until"}},
       {Op::until, "until", {}},
-      {.op = Op::control_barrier, .name = "control_barrier", .owners = thread,
+      {.op = Op::control_barrier, .name = "control_barrier", .owners = kernel_or_thread,
        .keys = {"among", "id", "wait", "quorum", "order", "scope", "vulkan"},
-       .orders = {relaxed, acquire, release, acq_rel}},
-      {Op::proxy_fence, "proxy_fence", thread, {"proxy", "space"}},
+       .orders = {relaxed, acquire, release, acq_rel}, .is_collective = true},
+      {Op::proxy_fence, "proxy_fence", kernel_or_thread, {"proxy", "space"}},
       {Op::device_available, "device_available", thread},
       {Op::device_visible, "device_visible", thread},
-      {Op::wait_group, "wait_group", thread, {"async", "pending", "read"}},
-      {Op::mbarrier_arrive, "mbarrier_arrive", thread, {"at", "phase", "async", "order", "scope"}, mbarrier,
-       Effect::none, {relaxed, release}, {Scope::block, Scope::cluster}},
-      {Op::mbarrier_wait, "mbarrier_wait", thread, {"at", "phase", "order", "scope"}, mbarrier, Effect::none,
-       {relaxed, acquire}, {Scope::block, Scope::cluster}},
+      {Op::wait_group, "wait_group", kernel_or_thread, {"async", "pending", "read"}},
+      {Op::mbarrier_arrive, "mbarrier_arrive", kernel_or_thread, {"at", "phase", "async", "order", "scope"},
+       mbarrier, Effect::none, {relaxed, release}, {Scope::block, Scope::cluster}},
+      {Op::mbarrier_wait, "mbarrier_wait", kernel_or_thread, {"at", "phase", "order", "scope"}, mbarrier,
+       Effect::none, {relaxed, acquire}, {Scope::block, Scope::cluster}},
       {Op::sync, "sync", host, {"queue", "event", "poll"}},
       {Op::submit, "submit", host, {"queue", "count"}},
       {Op::flush, "flush", host, {"at", "offset", "bytes"}, cell_or_payload},
@@ -123,8 +123,8 @@ constexpr bool calls_allocator(Op op) { return op == Op::alloc || op == Op::free
 // Whether the op opens, divides or closes an "if" or a "loop".
 constexpr bool is_control_flow(Op op) { return op >= Op::branch && op <= Op::until; }
 
-// Whether a spin with a time limit ends at the op: an `await`, or the `until` that closes a loop.
-constexpr bool ends_a_spin(Op op) { return op == Op::await || op == Op::until; }
+// Whether a spin with a time limit ends at the op: an `await`, the `until` that closes a loop, or an mbarrier's wait.
+constexpr bool ends_a_spin(Op op) { return op == Op::await || op == Op::until || op == Op::mbarrier_wait; }
 
 // Whether the op does nothing but compute or test registers.
 constexpr bool uses_only_registers(Op op) { return op == Op::compute || is_control_flow(op); }
@@ -136,9 +136,6 @@ constexpr bool uses_mbarrier(Op op) { return row_of(op).takes == Takes::mbarrier
 
 // Whether a graph's node of this op can be disabled, or be in the body of a conditional node.
 constexpr bool can_be_skipped(Op op) { return op == Op::kernel || op == Op::copy || op == Op::fill; }
-
-// Whether a kernel divides the step's words among its threads.
-constexpr bool is_spread(Op op, bool on_payload) { return on_payload && row_of(op).effect != Effect::none; }
 
 // The order of a step that names none.
 constexpr Order default_order(Op op) {

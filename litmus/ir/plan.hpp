@@ -43,8 +43,12 @@ struct Storage : Location {
   bool is_grid = false;
 
   std::uint32_t mbarrier_phases = 1;
+  std::uint32_t mbarrier_arrivals = 0;  // in each phase
 
-  // Set for the locations that share a cache line, and for a cell of under 32 bits. Each instance then has a line for
+  // Of shared memory in a kernel whose blocks have roles: the block that has it.
+  std::uint32_t home_block = every_block;
+
+  // Set for the locations that share a cache line, and for a cell of under 32 bits. Each round then has a line for
   // them, in which nothing else lies.
   std::optional<PlaceInLine> line;
 
@@ -54,10 +58,12 @@ struct Storage : Location {
 // What one round leaves for the harness to read: four words an entry, zero before the round.
 struct Entry {
   enum class Kind {
-    wait,     // an await, or the until of a loop
-    check,    // a check
-    reg,      // a register's last value
-    counter,  // a join's count of blocks
+    wait,           // an await, or the until of a loop
+    mbarrier_wait,  // a kernel's. It ends as a wait does, but makes no round live: it is mostly for the kernel's own
+                    // copy
+    check,          // a check
+    reg,            // a register's last value
+    counter,        // a join's count of blocks
   };
 
   Kind kind = Kind::wait;
@@ -73,8 +79,8 @@ struct PlannedStep : Operands {
   std::vector<PlannedStep> steps;  // of a batch or a callback
   std::size_t kernel = no_index;   // into Plan::kernels: a kernel, and on HSA a copy or fill that a kernel carries out
   std::vector<Segment> content;    // payload write, fill and copy: what it leaves; check: what it expects
-  std::size_t entry = no_index;    // await, until, check, join: into Plan::entries
-  std::size_t meeting = no_index;  // control barrier: into Plan::meetings, unless the plan is only judged
+  std::size_t entry = no_index;    // a spin, a check or a join: into Plan::entries
+  std::size_t meeting = no_index;  // a thread's control barrier: into Plan::meetings, unless the plan is only judged
 
   // A bulk copy into shared memory: the location of the mbarrier on which it completes.
   std::size_t mbarrier = no_index;
@@ -96,8 +102,7 @@ struct PlannedStep : Operands {
 enum class Runs { spread, on_one_thread, on_every_thread };
 inline Runs how_it_runs(const PlannedStep& step, const std::vector<Storage>& memory) {
   if (step.is_collective()) return Runs::on_every_thread;
-  const bool on_payload = step.location != no_index && memory[step.location].is_payload;
-  return is_spread(step.op, on_payload) ? Runs::spread : Runs::on_one_thread;
+  return is_spread(memory, step) ? Runs::spread : Runs::on_one_thread;
 }
 
 // The step among a kernel's that makes it an indirect dispatch, or null.
@@ -111,11 +116,13 @@ struct Kernel {
   std::size_t agent = 0;
   std::vector<PlannedStep> steps;
   // Spread and one-thread steps both come before any join, so it runs as one block, with a block barrier at each
-  // change. After a join only the last block is left, with the same barriers. Shared memory also makes it one block.
+  // change. After a join only the last block is left, with the same barriers. Shared memory or a control barrier
+  // also makes it one block.
   bool single_block = false;
   // If not 0, it runs as so many blocks, each like a single block with its own steps and the collective ones of no
   // block.
   std::uint32_t roles = 0;
+  std::uint32_t cluster_size = 1;  // it divides `roles`
 };
 
 // How many hosts submit a queue's steps. Several are `ordered` if flags make them call in the order of those steps.

@@ -70,16 +70,17 @@ std::uint32_t roles_in(const StepSites& sites, std::size_t kernel) {
 }
 
 bool needs_single_block(const Case& source, const StepSites& sites, std::size_t kernel) {
-  const auto uses_shared_memory = [&](const Step& step) { return shared_location_of(source.memory, step) != no_index; };
-  if (std::ranges::any_of(sites[kernel]->steps, uses_shared_memory)) return roles_in(sites, kernel) == 0;
+  const auto is_within_a_block = [&](const Step& step) {
+    return step.op == Op::control_barrier || shared_location_of(source.memory, step) != no_index;
+  };
+  if (std::ranges::any_of(sites[kernel]->steps, is_within_a_block)) return roles_in(sites, kernel) == 0;
   bool spread = false;
   bool on_one_thread = false;
   for (std::size_t i = kernel + 1; i < sites.size() && sites[i].parent != nullptr && sites[i]->op != Op::join; ++i) {
     const Step& step = *sites[i].step;
     if (step.block != every_block) return false;
     if (step.is_collective()) continue;
-    const bool on_payload = step.location != no_index && source.memory[step.location].is_payload;
-    (is_spread(step.op, on_payload) ? spread : on_one_thread) = true;
+    (is_spread(source.memory, step) ? spread : on_one_thread) = true;
   }
   return spread && on_one_thread;
 }

@@ -43,8 +43,8 @@ bool mentions(const Step& step, std::size_t location);
 // The number of blocks of the kernel at this index, if its steps name blocks; otherwise 0.
 std::uint32_t roles_in(const StepSites& sites, std::size_t kernel);
 
-// Whether the kernel at this index has no such roles, and either shared memory or both spread and one-thread steps
-// before any join.
+// Whether the kernel at this index has no such roles, and has shared memory, a control barrier, or both spread and
+// one-thread steps before any join.
 bool needs_single_block(const Case& source, const StepSites& sites, std::size_t kernel);
 
 // Every step in every state: a step, then its steps, then its update.
@@ -62,7 +62,19 @@ void for_each_step(const Case& source, const Visit& visit) {
   for (const Agent& agent : source.agents) for_each_step(agent.steps, visit);
 }
 
-// The same, to change them.
+// Each agent's own steps, and those of each kernel, batch and callback in every state. `source` is a Case, perhaps
+// const.
+void for_each_list(auto& source, const auto& visit) {
+  for (auto& agent : source.agents) {
+    visit(agent.steps);
+    for (auto& step : agent.steps) {
+      visit(step.steps);
+      for (auto& updated : step.updated) visit(updated.steps);
+    }
+  }
+}
+
+// Like for_each_step, to change them.
 void change_each_step(std::vector<Step>& steps, const auto& change) {
   for (Step& step : steps) {
     change(step);

@@ -54,7 +54,8 @@ enum class Op {
   await_previous,
   set_condition,
   block_barrier,
-  // Steps of a thread only. An "if" is the steps branch, ..., otherwise, ..., end_branch; a "loop" is loop, ..., until.
+  // Steps of a thread and, but for the two on the device domain, of a kernel. An "if" is the steps branch, ...,
+  // otherwise, ..., end_branch; a "loop" is loop, ..., until.
   compute,
   branch,
   otherwise,

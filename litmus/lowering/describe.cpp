@@ -52,6 +52,9 @@ std::string addressing_text(const PlannedStepSite& site) {
 
 std::string barrier_text(const PlannedStepSite& site) {
   const PlannedStep& step = site.step;
+  if (site.owner == Owner::kernel && !step.waits)
+    return fmt::format("control barrier {} of the block, at which the first warp waits and the others only arrive",
+                       step.value.number);
   return fmt::format("{} control barrier {} of the {}{}", step.waits ? "wait at" : "arrive at",
                      value_text(step.value, site.owning_agent), name_of(step.among),
                      step.quorum == 0 ? "" : fmt::format(", which {} arrivals open", step.quorum));
@@ -134,8 +137,8 @@ std::string access_text(const Plan& plan, const PlannedStepSite& site) {
     case Op::control_barrier:
       return barrier_text(site) + ordering;
     case Op::proxy_fence:
-      return fmt::format("fence for the {} proxy{}", name_of(step.proxy),
-                         step.space ? fmt::format(", in {} memory", name_of(*step.space)) : "");
+      return fmt::format("fence{} for the {} proxy{}", step.by_every_thread ? " by every thread" : "",
+                         name_of(step.proxy), step.space ? fmt::format(", in {} memory", name_of(*step.space)) : "");
     case Op::device_available:
       return "availability operation to the device domain";
     case Op::device_visible:
@@ -198,6 +201,7 @@ void add_lines(const Plan& plan, const std::vector<PlannedStep>& steps, std::vec
     if (step.kernel != no_index) {
       const Kernel& kernel = plan.kernels[step.kernel];
       line += fmt::format(", {}{}", kernel.name, kernel.single_block ? " as one block" : "");
+      if (kernel.cluster_size > 1) line += fmt::format(" in clusters of {} blocks", kernel.cluster_size);
       if (step.op != Op::kernel) line += ": " + kernel.steps[0].native;
     }
     if (step.block != every_block) line += fmt::format(", in {} {}", plan.api->kernels.block_name, step.block);
@@ -224,6 +228,8 @@ std::vector<std::string> describe_lowering(const Plan& plan) {
     std::string_view allocation = storage.is_block ? "allocated by the test" : plan.api->memory.at(storage.kind);
     if (storage.is_shared() && !plan.api->kernels.run_on_host) allocation = "shared memory";
     std::string line = fmt::format("{}: {}, {}", storage.name, storage.is_mbarrier ? "mbarrier" : size, allocation);
+    if (storage.home_block != every_block)
+      line += fmt::format(" of {} {}", plan.api->kernels.block_name, storage.home_block);
     if (storage.is_fine_grained) line += ", fine-grained";
     if (storage.kind == MemoryKind::device && !storage.is_shared()) line += gpu_text(plan, storage.gpu);
     if (storage.line && storage.line->offset != 0)

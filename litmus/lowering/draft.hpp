@@ -76,6 +76,10 @@ std::string launches_text(const PlannedAgent& queue);
 // at once.
 void lower_threads(Plan& plan);
 
+// Before the API's pass: refuses the steps of threads and kernels that its model lacks, and fills in what their
+// mbarriers and their shared memory need.
+void lower_device_steps(Plan& plan);
+
 // Before the API's pass: fills in `has_peers`, and refuses what is defined for one GPU only.
 void lower_peers(Plan& plan);
 

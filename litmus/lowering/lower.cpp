@@ -151,6 +151,15 @@ void refuse_missing_forms(Plan& plan) {
   });
 }
 
+// An API's signal is an object or an allocation of its own, of 32 or 64 bits.
+void refuse_signals_in_lines(const Plan& plan) {
+  for (const Storage& storage : plan.memory) {
+    if (!storage.line || (!storage.is_counted() && storage.kind != MemoryKind::signal)) continue;
+    throw Unsupported(fmt::format("{}: on {} it is a signal, which is never narrow and shares no line", storage.name,
+                                  plan.api->title));
+  }
+}
+
 void refuse_inexpressible_repeats(Plan& plan) {
   for_each_planned_step(plan, [&](const PlannedStepSite& site) {
     const PlannedStep& step = site.step;
@@ -194,7 +203,11 @@ void assign_entries(Plan& plan) {
   };
   for_each_planned_step(plan, [&](const PlannedStepSite& site) {
     PlannedStep& step = site.step;
-    if (ends_a_spin(step.op)) step.entry = entry_for(step.path, Entry::Kind::wait, site);
+    if (step.op == Op::mbarrier_wait) {
+      if (site.owner == Owner::kernel) step.entry = entry_for(step.path, Entry::Kind::mbarrier_wait, site);
+    } else if (ends_a_spin(step.op)) {
+      step.entry = entry_for(step.path, Entry::Kind::wait, site);
+    }
     if (step.op == Op::check) step.entry = entry_for(step.path, Entry::Kind::check, site);
     if (step.op == Op::join) step.entry = entry_for(step.path, Entry::Kind::counter, site);
     if (step.into == no_index) return;
@@ -222,7 +235,8 @@ void extract_kernels(Plan& plan, const Case& source, const std::vector<StepSites
       }
       step.kernel = plan.kernels.size();
       plan.kernels.push_back({fmt::format("kernel_{}", step.kernel), site.agent, std::move(body),
-                              needs_single_block(source, phases[phase], i), roles_in(phases[phase], i)});
+                              needs_single_block(source, phases[phase], i), roles_in(phases[phase], i),
+                              step.cluster_size});
     }
   }
 }
@@ -270,11 +284,13 @@ Plan lower(const Case& source, const ApiDescriptor& api) {
   }
 
   lower_threads(plan);
+  lower_device_steps(plan);
   lower_peers(plan);
   refuse_missing_traits(plan);
   refuse_missing_forms(plan);
   refuse_kernels_that_recur(plan);
   api.lower(plan);
+  refuse_signals_in_lines(plan);
   lower_shared_queues(plan);
   refuse_inexpressible_repeats(plan);
   find_what_cannot_run(plan);

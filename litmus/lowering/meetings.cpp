@@ -13,9 +13,6 @@
 namespace fenceline {
 namespace {
 
-// PTX has 16 in a block, of which the harness uses one.
-constexpr std::uint32_t most_named_barriers = 15;
-
 std::string obstacle_at(const PlannedStep& step, std::string_view why) { return fmt::format("{}: {}", step.path, why); }
 
 bool have_same_meetings(const PlannedAgent& one, const PlannedAgent& other, EnumSet<Scope> groups) {
@@ -121,9 +118,9 @@ class MeetingPlanner {
     for (std::size_t agent = 0; agent < agents_.size(); ++agent) {
       for (const PlannedStep* step : barriers_[agent]) {
         if (step->among == Scope::warp && !step->waits) return obstacle_at(*step, "a warp's barrier always waits");
-        if (has_names && plan_.meetings[step->meeting].name >= most_named_barriers &&
+        if (has_names && plan_.meetings[step->meeting].name >= limits::named_barriers &&
             !meets_as_a_whole(plan_, agents_[agent].placement.block))
-          return obstacle_at(*step, fmt::format("a block has only {} named barriers to spare", most_named_barriers));
+          return obstacle_at(*step, fmt::format("a block has only {} named barriers to spare", limits::named_barriers));
       }
       if (barriers_[agent].empty()) continue;
       for (std::size_t other = 0; other < agents_.size(); ++other) {

@@ -20,7 +20,7 @@ class Ordering {
   [[nodiscard]] bool before(std::size_t first, std::size_t second) const {
     const StepSite& a = sites_[first];
     const StepSite& b = sites_[second];
-    if (a.agent != b.agent || first >= second) return false;
+    if (a.agent != b.agent || first >= second || a->is_async_copy() || b->is_async_copy()) return false;
     if (phase_.agents[a.agent].submitters != Submitters::at_most_one && a.top != b.top) return false;
     if (plan_.api->kernels.run_on_host) return true;
     if (!on_queue(a)) {

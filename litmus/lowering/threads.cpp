@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 #include <vector>
 
 #include "litmus/lowering/draft.hpp"
@@ -41,26 +40,6 @@ void refuse_missing_places(const Plan& plan) {
   }
 }
 
-void refuse_what_the_model_lacks(Plan& plan) {
-  refuse_missing_places(plan);
-  const KernelTraits& has = plan.api->kernels;
-  for_each_planned_step(plan, [&](const PlannedStepSite& site) {
-    const PlannedStep& step = site.step;
-    const auto require = [&](bool is_given, std::string_view what) {
-      if (!is_given) refuse(step, fmt::format("the model of {} has no {}", plan.api->title, what));
-    };
-    if (step.async != AsyncCopy::none) require(has.has_async_copies, "asynchronous copies");
-    if (uses_mbarrier(step.op)) require(has.has_async_copies, "mbarriers");
-    if (step.proxy != Proxy::generic) require(has.has_proxies, "proxies");
-    if (step.alias != no_index) require(has.has_aliases, "aliases");
-    if (step.op == Op::device_available || step.op == Op::device_visible)
-      require(has.has_memory_domains, "device domain");
-    if (step.scope == Scope::cluster || step.among == Scope::cluster)
-      require(has.has_clusters || has.run_on_host, "clusters");
-    if (!step.waits) require(has.has_named_barriers, "barrier at which a thread only arrives");
-  });
-}
-
 void refuse_waits_within_a_warp(Plan& plan) {
   if (plan.api->kernels.lanes_run_independently) return;
   for_each_planned_step(plan, [&](const PlannedStepSite& site) {
@@ -73,27 +52,6 @@ void refuse_waits_within_a_warp(Plan& plan) {
   });
 }
 
-// Each bulk copy into shared memory completes on the mbarrier of its thread's next arrival for bulk copies.
-void assign_mbarriers(const Plan& plan, PlannedAgent& thread) {
-  PlannedStep* arrival = nullptr;
-  for (PlannedStep& step : std::views::reverse(thread.steps)) {
-    if (step.op == Op::mbarrier_arrive && step.async == AsyncCopy::bulk) arrival = &step;
-    if (!step.is_bulk_copy() || !plan.memory[step.location].is_shared() || arrival == nullptr) continue;
-    step.mbarrier = arrival->location;
-    step.mbarrier_phase = arrival->mbarrier_phase;
-    arrival->expected_bytes += static_cast<std::uint32_t>(step.bytes);
-  }
-}
-
-void count_mbarrier_phases(Plan& plan) {
-  for_each_planned_step(plan, [&](const PlannedStepSite& site) {
-    if (site.step.op != Op::mbarrier_arrive) return;
-    std::uint32_t& phases = plan.memory[site.step.location].mbarrier_phases;
-    phases = std::max(phases, site.step.mbarrier_phase + 1);
-    plan.reuses_mbarriers |= phases > 1;
-  });
-}
-
 }  // namespace
 
 void lower_threads(Plan& plan) {
@@ -101,10 +59,8 @@ void lower_threads(Plan& plan) {
   plan.has_threads = std::ranges::count(agents, AgentKind::thread, &PlannedAgent::on) > 0;
   if (!plan.has_threads) return;
   refuse_what_instances_lack(plan);
-  refuse_what_the_model_lacks(plan);
+  refuse_missing_places(plan);
   refuse_waits_within_a_warp(plan);
-  for (PlannedAgent& agent : agents) assign_mbarriers(plan, agent);
-  count_mbarrier_phases(plan);
 }
 
 }  // namespace fenceline

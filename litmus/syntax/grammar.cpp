@@ -8,8 +8,10 @@ namespace {
 std::vector<std::string_view> list_keys(const OpRow& row, Owner owner) {
   std::vector<std::string_view> keys(row.keys.begin(), std::ranges::find(row.keys, ""));
   const bool is_on_device = owner == Owner::kernel || owner == Owner::thread;
+  // All of a kernel's threads come to each barrier, and a fence by every thread gives it a wider scope.
+  if (owner == Owner::kernel && row.op == Op::control_barrier) keys = {"among", "id", "wait", "order"};
   if (!is_on_device && row.op == Op::copy) keys.emplace_back("from_offset");
-  if (owner == Owner::thread && row.op == Op::copy) keys.emplace_back("async");
+  if (is_on_device && row.op == Op::copy) keys.emplace_back("async");
   if (owner == Owner::queue && row.op == Op::copy) keys.insert(keys.end(), {"rows", "pitch", "from_pitch", "engine"});
   if (owner == Owner::queue && (can_be_skipped(row.op) || row.op == Op::callback)) keys.emplace_back("in");
   if (owner == Owner::queue && can_be_skipped(row.op)) keys.emplace_back("enabled");
@@ -21,12 +23,12 @@ std::vector<std::string_view> list_keys(const OpRow& row, Owner owner) {
   if (is_on_device && row.takes == Takes::cell) keys.emplace_back("address_depends_on");
   if (is_on_device && has_access_forms(row.op)) keys.emplace_back("volatile");
   if (is_on_device && has_access_forms(row.op) && !polls(row.op)) keys.emplace_back("non_temporal");
-  if (owner == Owner::thread && (row.op == Op::load || row.op == Op::store)) keys.emplace_back("scalar");
+  if (is_on_device && (row.op == Op::load || row.op == Op::store)) keys.emplace_back("scalar");
   if (is_on_device && EnumSet{Op::rmw, Op::load, Op::store, Op::write}.has(row.op)) keys.emplace_back("cuda");
-  if (owner == Owner::kernel && row.op == Op::fence) keys.emplace_back("every_thread");
+  if (owner == Owner::kernel && (row.op == Op::fence || row.op == Op::proxy_fence)) keys.emplace_back("every_thread");
   if (owner == Owner::kernel && row.op != Op::join) keys.emplace_back("block");
-  if (row.owners == EnumSet{Owner::thread} || uses_only_registers(row.op) ||
-      (owner == Owner::thread && row.op == Op::copy)) {
+  const bool is_only_on_device = row.owners.has(Owner::thread) && !row.owners.has(Owner::host);
+  if (is_only_on_device || (owner == Owner::thread && row.op == Op::copy)) {
     keys.insert(keys.end(), {"op", "apis"});
   } else {
     keys.insert(keys.end(), {"op", "repeat", "apis", "update"});

@@ -170,10 +170,11 @@ void read_api_keys(const Object& object, Owner owner, Step& step) {
   if (const auto field = object.find("cuda")) read_cuda_keys(Object(*field), object, step);
 }
 
-// Only a thread can be placed in a cluster or a queue family.
+// Only a thread can be placed in a queue family, and only a thread or a kernel in a cluster.
 std::vector<Scope> scopes_for(Op op, Owner owner) {
   EnumSet<Scope> scopes = row_of(op).scopes;
   if (owner == Owner::thread && !uses_mbarrier(op)) scopes |= {Scope::cluster, Scope::queue_family};
+  if (owner == Owner::kernel && op != Op::join) scopes |= {Scope::cluster};
   return scopes.list();
 }
 
@@ -192,11 +193,12 @@ void read_barrier(const Object& object, Step& step) {
 }
 
 // Nothing is written through the texture or the constant proxy.
-Proxy read_proxy(const Field& field, Op op) {
+Proxy read_proxy(const Field& field, Op op, Owner owner) {
   using enum Proxy;
   std::vector<Proxy> allowed{generic, surface, texture, constant};
   if (writes(op)) allowed = {generic, surface};
   if (op == Op::proxy_fence) allowed = {async, alias, surface, texture, constant};
+  if (owner == Owner::kernel) allowed = {async};
   return read_among(field, allowed, "proxy", name_of(op));
 }
 
@@ -227,6 +229,10 @@ void read_async_keys(const Object& object, Owner owner, Step& step) {
   if (const auto field = needs_it ? object.need("async", help) : object.find("async"))
     step.async =
         read_among(*field, std::vector{AsyncCopy::non_bulk, AsyncCopy::bulk}, "kind of copy", name_of(step.op));
+  for (const char* key : {"repeat", "update"}) {
+    if (const auto field = object.find(key); field && step.is_async_copy())
+      field->fail_at_key(fmt::format("an asynchronous copy has no \"{}\"", key), "write each copy out");
+  }
   if (const auto field = object.find("pending"))
     step.pending = static_cast<std::uint32_t>(field->number(0, limits::pending_copies));
   if (const auto field = object.find("phase"))
@@ -254,7 +260,7 @@ void read_options(const Object& object, Owner owner, Step& step) {
   step.scope = step.default_scope();
   if (op == Op::control_barrier) read_barrier(object, step);
   if (const auto field = op == Op::proxy_fence ? object.need("proxy", "which proxy it is for") : object.find("proxy"))
-    step.proxy = read_proxy(*field, op);
+    step.proxy = read_proxy(*field, op, owner);
   if (const auto field = object.find(scope_key(op)))
     step.scope = read_among(*field, scopes_for(op, owner), "scope", name_of(op));
   read_access_forms(object, step);
@@ -268,6 +274,7 @@ void read_options(const Object& object, Owner owner, Step& step) {
   if (const auto field = object.find("repeat")) read_repeat(*field, step);
   if (const auto field = object.find("blocks")) step.blocks = read_count(*field, limits::blocks);
   if (const auto field = object.find("threads")) step.threads = read_count(*field, limits::threads);
+  if (const auto field = object.find("cluster_size")) step.cluster_size = read_count(*field, limits::roles);
   if (const auto field = object.find("count")) step.count = read_count(*field, limits::steps);
   if (const auto field = object.find("overlap")) step.overlap = field->boolean();
   if (const auto field = object.find("in")) step.subgraph = field->choice<Subgraph>("kind of subgraph");

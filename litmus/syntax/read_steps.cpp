@@ -83,20 +83,21 @@ void StepReader::append_step(const Field& field, Owner owner, std::vector<Step>&
   const Op op = read_op(object, owner);
   if (is_control_flow(op)) return append_control_flow(object, op, owner, steps);
   const std::optional<Field> cells = op == Op::load || op == Op::store ? object.find(location_key(op)) : std::nullopt;
-  if (owner == Owner::thread && cells && cells->is(Node::Type::list)) return append_vector(object, op, *cells, steps);
+  if ((owner == Owner::thread || owner == Owner::kernel) && cells && cells->is(Node::Type::list))
+    return append_vector(object, op, owner, *cells, steps);
   steps.push_back(read_step(field, op, owner));
 }
 
 // Each element becomes a step of its own.
-void StepReader::append_vector(const Object& object, Op op, const Field& cells, std::vector<Step>& steps) {
+void StepReader::append_vector(const Object& object, Op op, Owner owner, const Field& cells, std::vector<Step>& steps) {
   elements_ = cells.items().size();
   if (elements_ != 2 && elements_ != 4) cells.fail(fmt::format("a vector of {} cells", elements_), "name 2 or 4");
-  for (const char* key : {"repeat", "update", "proxy", "address_depends_on", "vulkan"}) {
+  for (const char* key : {"repeat", "update", "proxy", "address_depends_on", "vulkan", "indirect"}) {
     if (const auto field = object.find(key))
       field->fail_at_key(fmt::format("a vector access has no \"{}\"", key), "remove the key");
   }
   for (element_ = 0; element_ < elements_; ++element_) {
-    steps.push_back(read_state(object, op, Owner::thread));
+    steps.push_back(read_state(object, op, owner));
     steps.back().continues_vector = element_ > 0;
   }
   elements_ = 0;
@@ -147,7 +148,7 @@ Step StepReader::read_step(const Field& field, Op op, Owner owner) {
   Step step = read_state(object, op, owner);
   if (const auto update = object.find("update")) {
     const Object updated(field, update);
-    for (const char* key : {"op", "event", "timing", "queue", "count", "in", "repeat", "update"}) {
+    for (const char* key : {"op", "event", "timing", "queue", "count", "in", "cluster_size", "repeat", "update"}) {
       if (const Node* member = update->node().member(key)) {
         update->child(*member).fail_at_key(fmt::format("an update cannot change \"{}\"", key),
                                            "both states must have one shape; use an axis to vary it");
@@ -252,6 +253,8 @@ Value StepReader::read_value(const Field& field, Owner owner, const Step& step) 
     return {Value::Kind::number, read_constant(field, has_a_width ? step.bytes : 4)};
   }
   if (lower_case(text) == "round") {
+    if (has_a_width && step.bytes < 4)
+      field.fail(fmt::format("the round's number does not fit in {} bits", step.bytes * 8), "use a cell of 32");
     if (case_.reuse.memory) return {Value::Kind::round};
     field.fail("\"round\" needs memory that lasts from round to round",
                R"(add "reuse": ["memory", "graphs", "kernels"] to the test)");
@@ -290,6 +293,8 @@ void StepReader::read_values(const Object& object, Owner owner, Step& step) {
   } else if (step.op == Op::control_barrier) {
     const std::optional<Field> id = object.find("id");
     step.value = id ? read_value(*id, owner, step) : Value{.number = 0};
+    if (id && owner == Owner::kernel && step.value.kind != Value::Kind::number)
+      id->fail("every thread of a kernel takes the barrier, and only one has the registers", "use a number");
   } else if (const auto field = object.find("value")) {
     step.value = read_value(element_of(*field), owner, step);
   }

@@ -25,7 +25,7 @@ class StepReader {
   std::vector<Step> read_list(const Field& list, Owner owner);
   void append_step(const Field& field, Owner owner, std::vector<Step>& steps);
   void append_control_flow(const Object& object, Op op, Owner owner, std::vector<Step>& steps);
-  void append_vector(const Object& object, Op op, const Field& cells, std::vector<Step>& steps);
+  void append_vector(const Object& object, Op op, Owner owner, const Field& cells, std::vector<Step>& steps);
   Step read_step(const Field& field, Op op, Owner owner);
   Step read_state(const Object& object, Op op, Owner owner);
   void read_locations(const Object& object, Owner owner, Step& step) const;

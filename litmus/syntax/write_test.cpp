@@ -100,6 +100,7 @@ void put_options(Json& json, Operands step) {
   if (step.op == Op::delay) json["ns"] = step.ns;
   if (step.blocks != 0) json["blocks"] = step.blocks;
   if (step.threads != 0) json["threads"] = step.threads;
+  if (step.cluster_size != 1) json["cluster_size"] = step.cluster_size;
   if (step.overlap) json["overlap"] = true;
   if (step.is_indirect) json["indirect"] = true;
   put_unless(json, "in", step.subgraph, Subgraph::none);

@@ -50,30 +50,49 @@ void check_vector(const Case& source, const Places& places, std::span<const Step
           "put as much before it as makes that a multiple of its size");
 }
 
+void check_list(const Case& source, const Places& places, const std::vector<Step>& steps) {
+  for (std::size_t at = 0; at < steps.size(); at += vector_length(steps, at)) {
+    const Step& step = steps[at];
+    const std::size_t length = vector_length(steps, at);
+    if (length > 1 || step.continues_vector) check_vector(source, places, std::span(steps).subspan(at, length));
+    const bool is_scalar = step.is_scalar || std::ranges::any_of(step.updated, &Step::is_scalar);
+    if (is_scalar && (length != 2 || step.bytes != 8)) {
+      throw ValidationError(&step, "scalar", "a scalar access takes a list of two 64-bit cells",
+                            "name two such cells; up to 64 bits, one cell is one access already");
+    }
+  }
+}
+
+// An API's own calls take cells of 32 or 64 bits, and a pool or an indirect dispatch takes the bytes beside a location.
+void check_step(const Case& source, const Places& places, const StepSite& site) {
+  const Step& step = *site.step;
+  if (step.location == no_index || !places[step.location]) return;
+  const Location& location = source.memory[step.location];
+  if (calls_allocator(step.op) || step.is_indirect) {
+    throw ValidationError(&step, "at",
+                          fmt::format("{} shares its line, so it cannot be {}", in_quotes(location.name),
+                                      step.is_indirect ? "a grid's size" : "allocated on its own"),
+                          R"(remove "follows")");
+  }
+  if (location.bytes >= 4) return;
+  if (step.op == Op::rmw)
+    throw ValidationError(&step, "at", fmt::format("no GPU has an rmw of {} bits", step.bytes * 8), "use 32 or 64");
+  const bool is_a_call = EnumSet{Op::write_value, Op::wait_value, Op::fill, Op::copy}.has(step.op) &&
+                         (site.parent == nullptr || site.parent->op != Op::kernel);
+  if (!is_a_call) return;
+  throw ValidationError(&step, polls(step.op) ? "at" : "to",
+                        fmt::format("a {} takes a cell of 32 or 64 bits, and {} has {}", name_of(step.op),
+                                    in_quotes(location.name), location.bytes * 8),
+                        "widen the cell, or let a kernel or a host access it");
+}
+
 }  // namespace
 
-void check_access_forms(const Case& source) {
+void check_access_forms(const Case& source, const std::vector<StepSites>& phases) {
   const Places places = places_in_lines(source.memory);
-  const bool has_threads = std::ranges::count(source.agents, AgentKind::thread, &Agent::on) > 0;
-  for (std::size_t location = 0; location < places.size() && !has_threads; ++location) {
-    if (!places[location]) continue;
-    throw ValidationError(
-        nullptr, "memory",
-        in_quotes(source.memory[location].name) + " has under 32 bits or shares its line, in a test without threads",
-        R"(write the GPU's part as agents with "on": "thread")");
-  }
-  for (const Agent& agent : source.agents) {
-    for (std::size_t at = 0; at < agent.steps.size(); at += vector_length(agent.steps, at)) {
-      const Step& step = agent.steps[at];
-      const std::size_t length = vector_length(agent.steps, at);
-      if (length > 1 || step.continues_vector) check_vector(source, places, std::span(agent.steps).subspan(at, length));
-      if (step.is_scalar && (length != 2 || step.bytes != 8)) {
-        throw ValidationError(&step, "scalar", "a scalar access takes a list of two 64-bit cells",
-                              "name two such cells; up to 64 bits, one cell is one access already");
-      }
-      if (step.op == Op::rmw && step.bytes < 4)
-        throw ValidationError(&step, "at", fmt::format("no GPU has an rmw of {} bits", step.bytes * 8), "use 32 or 64");
-    }
+  for_each_list(source, [&](const std::vector<Step>& steps) { check_list(source, places, steps); });
+  for (const StepSites& sites : phases) {
+    for (const StepSite& site : sites) check_step(source, places, site);
   }
 }
 

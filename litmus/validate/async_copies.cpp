@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 
+#include "litmus/ir/bulk_loads.hpp"
 #include "litmus/ir/control_flow.hpp"
 #include "litmus/ir/placements.hpp"
 #include "litmus/validate/validate.hpp"
@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::uint64_t copy_alignment = 16;
 
-void check_copy(const Case& source, const Step& copy, std::span<const Step> later) {
+void check_copy(const Case& source, const std::vector<Step>& steps, std::size_t at) {
+  const Step& copy = steps[at];
   const Location& from = source.memory[copy.source];
   const Location& to = source.memory[copy.location];
   if (from.is_shared() == to.is_shared() || (!copy.is_bulk_copy() && !to.is_shared())) {
@@ -28,13 +29,10 @@ void check_copy(const Case& source, const Step& copy, std::span<const Step> late
     throw ValidationError(&copy, "bytes", "an asynchronous copy moves pieces of 16 bytes",
                           "make its offset, its size and that of the shared payload multiples of 16");
   }
-  const auto tracks_it = [](const Step& step) {
-    return step.op == Op::mbarrier_arrive && step.async == AsyncCopy::bulk;
-  };
-  if (copy.is_bulk_copy() && to.is_shared() && std::ranges::none_of(later, tracks_it)) {
+  if (is_bulk_load(source.memory, copy) && arrival_for(source.memory, steps, at) == no_index) {
     throw ValidationError(&copy, "async", "a bulk copy into shared memory completes on an mbarrier",
-                          R"(follow it with {"op": "mbarrier_arrive", "at": ..., "async": "bulk"}; )"
-                          "where your code has expect_tx first, put each such arrival after its copies");
+                          R"(give it {"op": "mbarrier_arrive", "at": ..., "async": "bulk"}; )"
+                          "put each such arrival after its copies, or each before them");
   }
 }
 
@@ -89,7 +87,7 @@ void check_async_copies(const Case& source) {
         throw ValidationError(&step, "op", fmt::format("a {} cannot be in an if or a loop", name_of(step.op)),
                               "move it out: the copies and arrivals that a wait is for must be certain");
       }
-      if (step.op == Op::copy) check_copy(source, step, std::span(steps).subspan(at + 1));
+      if (step.op == Op::copy) check_copy(source, steps, at);
       if (step.op == Op::mbarrier_wait) check_arrivals(source, step);
       if (step.op == Op::mbarrier_arrive && step.async == AsyncCopy::non_bulk &&
           (step.order != default_order(step.op) || step.scope != step.default_scope())) {

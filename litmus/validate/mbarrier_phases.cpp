@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "litmus/ir/bulk_loads.hpp"
 #include "litmus/ir/control_flow.hpp"
 #include "litmus/validate/step_precedence.hpp"
 #include "litmus/validate/validate.hpp"
@@ -30,19 +31,19 @@ Mbarriers reused_mbarriers(const Case& source) {
   for (std::size_t agent = 0; agent < source.agents.size(); ++agent) {
     const std::vector<Step>& steps = source.agents[agent].steps;
     const std::vector<std::size_t> nesting = nesting_of(steps);
-    std::vector<ThreadStep> untracked;
-    for (std::size_t at = 0; at < steps.size(); ++at) {
-      const Step& step = steps[at];
-      if (step.is_bulk_copy() && source.memory[step.location].is_shared()) untracked.push_back({agent, at});
-      if (!uses_mbarrier(step.op)) continue;
+    const auto phase_of = [&](const Step& step) -> PhaseSteps& {
       std::vector<PhaseSteps>& phases = mbarriers[step.location];
       if (phases.size() <= step.mbarrier_phase) phases.resize(std::size_t{step.mbarrier_phase} + 1);
-      PhaseSteps& phase = phases[step.mbarrier_phase];
+      return phases[step.mbarrier_phase];
+    };
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+      const Step& step = steps[at];
+      if (is_bulk_load(source.memory, step))
+        phase_of(steps.at(arrival_for(source.memory, steps, at))).copies.push_back({agent, at});
+      if (!uses_mbarrier(step.op)) continue;
+      PhaseSteps& phase = phase_of(step);
       (step.op == Op::mbarrier_wait ? phase.waits : phase.arrivals).push_back({agent, at});
       if (step.op == Op::mbarrier_wait && nesting[at] == 0) phase.certain_waits.push_back({agent, at});
-      if (step.async != AsyncCopy::bulk) continue;
-      phase.copies.insert(phase.copies.end(), untracked.begin(), untracked.end());
-      untracked.clear();
     }
   }
   std::erase_if(mbarriers, [](const auto& mbarrier) { return mbarrier.second.size() == 1; });
@@ -76,16 +77,6 @@ class PhaseOrder {
         synchronized_(source, Links::synchronizing_mbarriers),
         by_mbarriers_(source, Links::mbarriers),
         by_any_barrier_(source, Links::mbarriers_and_control_barriers) {}
-
-  // This order has all the waits of the other two, so a thread that is stuck in one of them is stuck here.
-  void check_progress() const {
-    const std::optional<ThreadStep> stuck = by_any_barrier_.stuck();
-    if (!stuck) return;
-    const Step& step = step_at(case_, *stuck);
-    throw ValidationError(
-        &step, "op", fmt::format("this {} never ends, as an arrival that it needs is never made", name_of(step.op)),
-        "put each arrival before the waits that depend on it");
-  }
 
   void check(const std::string& name, const std::vector<PhaseSteps>& phases) const {
     for (std::size_t nth = 1; nth < phases.size(); ++nth) {
@@ -151,13 +142,23 @@ class PhaseOrder {
 
 }  // namespace
 
+// This order has all the waits of the other two, so a thread that is stuck in one of them is stuck here.
+void check_arrivals_come_first(const Case& source) {
+  const std::optional<ThreadStep> stuck = StepPrecedence(source, Links::mbarriers_and_control_barriers).stuck();
+  if (!stuck) return;
+  const Step& step = step_at(source, *stuck);
+  throw ValidationError(&step, "op",
+                        fmt::format("this {} never ends, as an arrival that it needs is never made", name_of(step.op)),
+                        "put each arrival before the waits that depend on it");
+}
+
 void check_mbarrier_phases(const Case& source) {
   const Mbarriers mbarriers = reused_mbarriers(source);
   if (mbarriers.empty()) return;
   for (const auto& [location, phases] : mbarriers)
     check_counts(source, in_quotes(source.memory[location].name), phases);
+  check_arrivals_come_first(source);
   const PhaseOrder order(source);
-  order.check_progress();
   for (const auto& [location, phases] : mbarriers) order.check(in_quotes(source.memory[location].name), phases);
 }
 

@@ -67,7 +67,7 @@ class Cutter {
 }  // namespace
 
 bool moves_content(const Case& source, const Step& step) {
-  return step.location != no_index && is_spread(step.op, source.memory[step.location].is_payload);
+  return step.location != no_index && source.memory[step.location].is_payload && row_of(step.op).effect != Effect::none;
 }
 
 std::optional<std::uint32_t> row_at(const Step& step, std::uint32_t byte) {

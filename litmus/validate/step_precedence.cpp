@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "litmus/ir/bulk_loads.hpp"
 #include "litmus/ir/control_flow.hpp"
 #include "litmus/ir/placements.hpp"
 
@@ -53,6 +54,7 @@ class Roles {
   Roles(const Case& source, Links links) : case_(source), placements_(placements_of(source)) {
     for (const Agent& agent : source.agents) roles_.emplace_back(agent.steps.size());
     add_arrivals();
+    add_expected_copies();
     add_waits(links == Links::synchronizing_mbarriers);
     if (links == Links::mbarriers_and_control_barriers && has_fixed_control_barriers(source)) add_control_barriers();
   }
@@ -82,6 +84,21 @@ class Roles {
       phase.narrowest = std::min(phase.narrowest, step.scope);
       role.arrives_at = &phase;
     });
+  }
+
+  // A phase whose arrival has come first does not end without the copies that it expects. They hand nothing on.
+  void add_expected_copies() {
+    for (std::size_t agent = 0; agent < case_.agents.size(); ++agent) {
+      const std::vector<Step>& steps = case_.agents[agent].steps;
+      for (std::size_t at = 0; at < steps.size(); ++at) {
+        const std::size_t arrival =
+            is_bulk_load(case_.memory, steps[at]) ? arrival_for(case_.memory, steps, at) : no_index;
+        if (arrival > at) continue;
+        Rendezvous& phase = phases_[{steps[arrival].location, steps[arrival].mbarrier_phase}];
+        ++phase.missing;
+        roles_[agent][at] = {.arrives_at = &phase, .is_link = false};
+      }
+    }
   }
 
   void add_waits(bool must_synchronize) {
@@ -136,7 +153,7 @@ StepPrecedence::StepPrecedence(const Case& source, Links links) : passed_(source
           passed_[agent].push_back(clock);
           if (role.arrives_at != nullptr) {
             --role.arrives_at->missing;
-            advance(role.arrives_at->passed, clock);
+            if (role.is_link) advance(role.arrives_at->passed, clock);
           }
         }
         if (role.waits_for == nullptr) continue;

@@ -24,8 +24,11 @@ void check_use_by_kernel(const Case& source, const StepSite& site, const StepSit
     return each.kind == Observable::Kind::cell && each.index == shared;
   };
   const bool is_in_a_kernel = site.parent != nullptr && site.parent->op == Op::kernel && !site->is_indirect;
-  require(is_in_a_kernel && share_step(site, first) && site->block == first->block,
-          "which only one block of one kernel can use", R"(hand the data over through "device" memory)");
+  const std::uint32_t cluster_size = is_in_a_kernel ? site.parent->cluster_size : 1;
+  require(
+      is_in_a_kernel && share_step(site, first) && site->block / cluster_size == first->block / cluster_size,
+      cluster_size == 1 ? "which only one block of one kernel can use" : "which only one cluster of one kernel can use",
+      R"(hand the data over through "device" memory)");
   require(!source.memory[shared].fresh, "which a kernel cannot find filled",
           R"(write it in the kernel, and remove "init")");
   require(std::ranges::none_of(source.exists.observables, is_it), "which is gone when its kernel ends",

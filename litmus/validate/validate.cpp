@@ -52,7 +52,8 @@ void check_branches(const Case& source, const StepSites& sites, std::size_t kern
     if (!around.empty()) {
       const std::string opener = in_quotes(name_of(around.back()->op));
       const bool on_payload = step.location != no_index && source.memory[step.location].is_payload;
-      if (on_payload || step.is_collective() || step.op == Op::set_condition) {
+      // An asynchronous copy is refused with its own cause.
+      if ((on_payload && !step.is_async_copy()) || step.is_collective() || step.op == Op::set_condition) {
         throw ValidationError(
             &step, "op",
             fmt::format("this {} {}, so it cannot be in a kernel's {}", name_of(step.op),
@@ -113,10 +114,14 @@ void check_kernels(const Case& source, const StepSites& sites) {
     joined = site.parent != nullptr && (joined || site->op == Op::join);
     if (site->op == Op::kernel) check_branches(source, sites, i);
     if (site->op == Op::kernel) check_roles(source, sites, i);
+    if (site->op == Op::kernel) check_barriers_of_kernel(sites, i);
     if (site->op == Op::kernel && site->blocks > 1 && needs_single_block(source, sites, i)) {
       const auto is_shared = [&](const Step& step) { return shared_location_of(source.memory, step) != no_index; };
       if (std::ranges::any_of(site->steps, is_shared))
         throw ValidationError(site.step, "blocks", "a kernel with shared memory runs as one block",
+                              R"(remove "blocks", or give each step a "block")");
+      if (std::ranges::count(site->steps, Op::control_barrier, &Step::op) > 0)
+        throw ValidationError(site.step, "blocks", "a kernel with a control barrier runs as one block",
                               R"(remove "blocks", or give each step a "block")");
       throw ValidationError(site.step, "blocks", "a kernel that mixes payload steps with others runs as one block",
                             "put a \"join\" between them, or use two kernels");
@@ -148,7 +153,12 @@ std::vector<StepSites> validate_steps(const Case& source) {
   }
   check_registers(source, phases);
   check_threads(source);
-  check_access_forms(source);
+  for (const StepSites& sites : phases) {
+    for (std::size_t i = 0; i < sites.size(); ++i) {
+      if (sites[i]->op == Op::kernel) check_copies_of_kernel(source, sites, i);
+    }
+  }
+  check_access_forms(source, phases);
   check_blocks(source, phases);
   check_indirect_loads(source, phases);
   check_records(source, any_schedule_of(source));

@@ -41,7 +41,11 @@ void check_registers(const Case& source, const std::vector<StepSites>& phases);
 void check_threads(const Case& source);
 void check_async_copies(const Case& source);
 void check_mbarrier_phases(const Case& source);
-void check_access_forms(const Case& source);
+// That no mbarrier's wait or control barrier of the threads depends on an arrival that comes after it.
+void check_arrivals_come_first(const Case& source);
+void check_barriers_of_kernel(const StepSites& sites, std::size_t kernel);
+void check_copies_of_kernel(const Case& source, const StepSites& sites, std::size_t kernel);
+void check_access_forms(const Case& source, const std::vector<StepSites>& phases);
 void check_roles(const Case& source, const StepSites& sites, std::size_t kernel);
 void check_blocks(const Case& source, const std::vector<StepSites>& phases);
 void check_indirect_loads(const Case& source, const std::vector<StepSites>& phases);

@@ -5,9 +5,9 @@ target_compile_options(conformance_skips PRIVATE -O0)
 fenceline_test(skip_audit PARALLEL SOURCES declared_skips_test.cpp LINKS conformance_skips)
 
 add_library(conformance_suite OBJECT conformance.cpp detection_test.cpp faulty_device.cpp graph_nodes_test.cpp
-                                     inside_a_kernel_test.cpp noncoherent_test.cpp queues_test.cpp ranges_test.cpp
-                                     shared_objects_test.cpp steps_test.cpp thread_timing_test.cpp threads_test.cpp timing_test.cpp
-                                     widening_test.cpp)
+                                     inside_a_kernel_test.cpp kernel_steps_test.cpp noncoherent_test.cpp
+                                     queues_test.cpp ranges_test.cpp shared_objects_test.cpp steps_test.cpp
+                                     thread_timing_test.cpp threads_test.cpp timing_test.cpp widening_test.cpp)
 target_link_libraries(conformance_suite PUBLIC fenceline_runners_service fenceline_litmus_builtin GTest::gmock)
 target_compile_options(conformance_suite PRIVATE -O0)
 

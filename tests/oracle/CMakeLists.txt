@@ -9,8 +9,8 @@ fenceline_test(oracle PARALLEL
                SOURCES access_forms_test.cpp advice_test.cpp async_copies_test.cpp barrier_masks_test.cpp blocks_test.cpp
                        conditions_test.cpp contracts_test.cpp events_test.cpp grid_sync_test.cpp kernel_blocks_test.cpp
                        peers_test.cpp exceptions_test.cpp graph_nodes_test.cpp indirect_test.cpp inside_a_kernel_test.cpp
-                       mbarrier_phases_test.cpp oracle_test.cpp properties_test.cpp ranges_test.cpp scalar_128_test.cpp
-                       shared_objects_test.cpp threads_test.cpp vk_events_test.cpp weakest_fix_test.cpp
+                       kernel_steps_test.cpp mbarrier_phases_test.cpp oracle_test.cpp properties_test.cpp ranges_test.cpp
+                       scalar_128_test.cpp shared_objects_test.cpp threads_test.cpp vk_events_test.cpp weakest_fix_test.cpp
                LINKS fenceline_matrix fenceline_test_schema rapidcheck)
 target_compile_definitions(oracle PRIVATE FENCELINE_OUTSIDE_FILES="${FENCELINE_OUTSIDE_FILES}")
 

@@ -130,7 +130,9 @@ TEST(AccessForms, WhatNoInstructionDoesIsAnError) {
   EXPECT_THAT(error("'x': {'kind': 'device', 'width': 8}", op("rmw", "'at': 'x'")), HasSubstr("rmw of 8 bits"));
   EXPECT_THAT(error("'p': {'kind': 'device', 'bytes': 128}, 'x': {'kind': 'device', 'follows': 'p'}", store("x", 1)),
               HasSubstr("end at byte 132"));
-  EXPECT_THAT(error_in(adjacent, agent("q", "queue", op("write_value", "'to': 'flag'"))), HasSubstr("without threads"));
+  EXPECT_THAT(error_in("'p': {'kind': 'device', 'bytes': 64}, 'x': {'kind': 'device', 'follows': 'p'}",
+                       agent("q", "queue", op("alloc", "'at': 'p'") + ", " + op("free", "'at': 'p'"))),
+              HasSubstr("shares its line"));
 }
 
 }  // namespace

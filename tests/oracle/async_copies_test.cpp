@@ -208,7 +208,8 @@ TEST(AsyncCopies, WhatCannotBeIssuedIsAnError) {
   EXPECT_THAT(error({copy("source", "tile", "non_bulk", ", 'bytes': 8")}), HasSubstr("16 bytes"));
   EXPECT_THAT(error({copy("source", "tile", "bulk")}), HasSubstr("completes on an mbarrier"));
   EXPECT_THAT(error({wait_full}), HasSubstr("no thread arrives"));
-  EXPECT_THAT(error({track_bulk, copy("source", "tile", "bulk")}), HasSubstr("put each such arrival after its copies"));
+  EXPECT_THAT(error({copy("source", "tile", "bulk"), track_bulk, copy("source", "tile", "bulk")}),
+              HasSubstr("or each before them"));
   EXPECT_THAT(error({store("full", 1)}), HasSubstr("is an mbarrier"));
   EXPECT_THAT(error({op("mbarrier_wait", "'at': 'flag'")}), HasSubstr("is not an mbarrier"));
   EXPECT_THAT(error({load("flag", "r"), op("if", fmt::format("'when': 'r == 0', 'steps': [{}]", track_bulk))}),

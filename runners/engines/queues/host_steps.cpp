@@ -112,7 +112,7 @@ class HostRound : public HostInterpreter<HostRound> {
     } else if (step.op == Op::copy) {  // a kernel's
       std::memmove(address(step.location).plus(step.offset).host<void>(),
                    address(step.source).plus(step.offset).host<void>(), step.bytes);
-    } else {
+    } else if (step.op != Op::control_barrier) {  // one thread is the whole kernel, and has none to meet
       throw std::logic_error(fmt::format("`{}` cannot run on a CPU thread", name_of(step.op)));
     }
   }

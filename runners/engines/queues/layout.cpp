@@ -26,6 +26,8 @@ std::uint64_t widest_stride(const Storage& storage) {
   return storage.is_payload ? round_up(storage.bytes, line) : max_cell_stride;
 }
 
+bool follows_another(const Storage& storage) { return storage.line && storage.line->offset != 0; }
+
 }  // namespace
 
 std::uint32_t slots_that_fit(const Plan& plan, bool software, const Traits& traits) {
@@ -60,7 +62,7 @@ Layout::Layout(const Plan& plan, DeviceContext& device_context, std::uint32_t sl
   std::vector<Allocation> allocations;
   for (const Storage& storage : plan.memory) {
     const Allocation& allocation = allocations.emplace_back(allocation_of(plan, allocations.size()));
-    if (storage.is_counted() || storage.is_block || has_own_allocation(storage)) {
+    if (storage.is_counted() || storage.is_block || has_own_allocation(storage) || follows_another(storage)) {
       starts_.emplace_back();
       continue;
     }
@@ -89,7 +91,7 @@ Layout::Layout(const Plan& plan, DeviceContext& device_context, std::uint32_t sl
             {.buffer = signal_buffers_.emplace_back(device_context.allocate(allocations[location], 8)).get()});
       }
     }
-    if (copies.slots.empty()) starts_[location].buffer = buffers.at(allocations[location]);
+    if (copies.slots.empty() && !follows_another(storage)) starts_[location].buffer = buffers.at(allocations[location]);
   }
   place({});
 }
@@ -98,6 +100,10 @@ void Layout::place(const Tuning& tuning) {
   for (std::size_t location = 0; location < plan_.memory.size(); ++location) {
     const Storage& storage = plan_.memory[location];
     const Address& start = starts_[location];
+    if (follows_another(storage)) {
+      copies_[location].slots = copies_[storage.line->first].slots;
+      for (Address& slot : copies_[location].slots) slot = slot.plus(storage.line->offset);
+    }
     if (start.buffer == nullptr) continue;
     const std::uint32_t words = copies_[location].words;
     const std::uint64_t cell_stride =
@@ -105,6 +111,14 @@ void Layout::place(const Tuning& tuning) {
     copies_[location] = storage.is_payload ? spaced(start.plus(tuning.payload_offset), widest_stride(storage), words)
                                            : spaced(start.plus(tuning.cell_offset), cell_stride, words);
   }
+}
+
+RoundCopies Layout::words_around(std::size_t cell) const {
+  RoundCopies copies = copies_[cell];
+  if (copies.words > 0) return copies;
+  copies.words = 1;
+  for (Address& slot : copies.slots) slot.offset -= slot.offset % 4;
+  return copies;
 }
 
 bool Layout::has_own_allocation(const Storage& storage) const {

@@ -25,6 +25,8 @@ class Layout {
 
   [[nodiscard]] std::uint32_t slots() const { return slots_; }
   [[nodiscard]] const RoundCopies& copies(std::size_t location) const { return copies_[location]; }
+  // The same for a cell, but for one of under 32 bits the word that it is in.
+  [[nodiscard]] RoundCopies words_around(std::size_t cell) const;
   [[nodiscard]] const Address& at(std::size_t location, std::uint32_t slot) const {
     return copies_[location].slots[slot];
   }

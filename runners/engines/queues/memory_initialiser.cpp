@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/instance_shape.hpp"
 #include "runners/common/limits.hpp"
 #include "runners/common/plan_steps.hpp"
 
@@ -91,6 +92,12 @@ void MemoryInitialiser::arm_location(std::size_t location) {
     for (std::uint32_t slot = 0; slot < batch_.depth; ++slot) copies.slots[slot].signal->rearm();
   } else if (!batch_.plan.reuse.memory || batch_.epoch == 1) {
     // Never by the device where the host can: a device's write to the flag has been seen to hide the fault.
+    if (storage.line && storage.bytes < 4) {
+      const auto word = static_cast<std::uint32_t>(storage.line->offset / 4);
+      device_context_.write(batch_.layout.words_around(location), batch_.depth,
+                            {.base = first_words_of_line(batch_.plan, storage.line->first).at(word)});
+      return;
+    }
     device_context_.write(copies, batch_.depth, cell_ramp(storage.init));
     if (storage.is_grid) device_context_.write(other_dimensions(copies), batch_.depth, {.base = 1});
   }

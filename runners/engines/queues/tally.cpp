@@ -38,6 +38,7 @@ Tally::Tally(DeviceContext& device_context, const Batch& batch, const TuningSpac
     Watched& watched = watched_.emplace_back();
     for (const PlannedStep* step : all_steps(batch.plan, phase)) {
       if (ends_a_spin(step->op)) watched.waits.push_back(step->entry);
+      if (ends_a_spin(step->op) && step->op != Op::mbarrier_wait) watched.polls.push_back(step->entry);
       if (step->op == Op::check) watched.checks.push_back(step);
     }
   }
@@ -51,8 +52,8 @@ bool Tally::has_expired_wait(std::uint32_t slot) const {
 }
 
 bool Tally::is_live(std::uint32_t slot) const {
-  const std::vector<std::size_t>& waits = watched_[batch_.phase_index()].waits;
-  return waits.empty() || std::ranges::any_of(waits, [&](std::size_t wait) {
+  const std::vector<std::size_t>& polls = watched_[batch_.phase_index()].polls;
+  return polls.empty() || std::ranges::any_of(polls, [&](std::size_t wait) {
            return batch_.round_results.at(wait, slot)[entry::fate] == entry::met_after_polling;
          });
 }
@@ -97,7 +98,7 @@ void Tally::read_final_cells() {
   for (std::size_t index = 0; index < observables.size(); ++index) {
     if (observables[index].kind != Observable::Kind::cell) continue;
     const Storage& storage = batch_.plan.memory[observables[index].index];
-    const RoundCopies& copies = batch_.layout.copies(observables[index].index);
+    const RoundCopies copies = batch_.layout.words_around(observables[index].index);
     std::vector<std::uint32_t> words;
     if (!storage.is_counted()) words = device_context_.read(copies, 0, batch_.depth, {0, copies.words});
     final_cells_[index].resize(batch_.depth);
@@ -107,6 +108,7 @@ void Tally::read_final_cells() {
         value = storage.counted_values.at(copies.slots[slot].signal->count(Order::acquire));
       } else {
         value = copies.words == 1 ? words[slot] : words[2 * slot] | std::uint64_t{words[2 * slot + 1]} << 32;
+        if (storage.line) value = value >> storage.line->offset % 4 * 8 & all_bits_of(storage.bytes);
       }
     }
   }

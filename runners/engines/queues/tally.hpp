@@ -30,6 +30,7 @@ class Tally {
  private:
   struct Watched {
     std::vector<std::size_t> waits;  // entries
+    std::vector<std::size_t> polls;  // those of them that can make a round live
     std::vector<const PlannedStep*> checks;
   };
   struct Failure {

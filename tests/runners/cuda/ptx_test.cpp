@@ -136,6 +136,25 @@ TEST(Ptx, AProducerArrivesAtTheBarrierThatItsConsumerWaitsAt) {
   EXPECT_THAT(ptx, testing::Not(testing::HasSubstr("fence.")));
 }
 
+// The harness's own are those that arm the tile, and the last wait.
+TEST(Ptx, AKernelsBulkStoreHasOnlyTheTestsFencesAndBarriers) {
+  const Plan plan =
+      plan_of(R"("memory": {"tile": {"kind": "shared", "bytes": 256}, "out": {"kind": "device", "bytes": 256},
+      "flag": {"kind": "device"}}, "agents": {"q": {"on": "queue", "steps": [{"op": "kernel", "steps": [
+    {"op": "write", "to": "tile"}, {"op": "control_barrier", "among": "warp"}, {"op": "copy", "from": "tile", "to": "out", "async": "bulk"},
+    {"op": "wait_group", "async": "bulk", "read": true}, {"op": "store", "to": "flag"}]}]}})",
+              Api::cuda);
+  const KernelSource source = emit_kernels(plan, cuda_dialect()).at(0);
+  const std::string ptx = cuda::compile_to_ptx(source, 90);
+  const std::regex mnemonic(R"(\s((fence|membar|bar|barrier|cp)\.[\w.:]+))");
+  EXPECT_THAT(
+      Instructions(std::sregex_token_iterator(ptx.begin(), ptx.end(), mnemonic, 1), std::sregex_token_iterator()),
+      ElementsAre("fence.proxy.async.shared::cta", "bar.sync", "bar.warp.sync",
+                  "cp.async.bulk.global.shared::cta.bulk_group", "cp.async.bulk.commit_group",
+                  "cp.async.bulk.wait_group.read", "cp.async.bulk.wait_group"));
+  EXPECT_THROW(cuda::compile(source, 80), Unsupported);
+}
+
 TEST(Ptx, ALoopKeepsItsAccessAndReadsTheClock) {
   const std::string ptx = ptx_of_threads(R"({"op": "store", "to": "tile", "order": "release", "scope": "block"})",
                                          R"({"op": "loop", "until": "r == 1", "steps": [
