@@ -9,7 +9,7 @@ Case vary_access_forms(Case source, const ApiDescriptor& api, const Rulebook& ru
   const bool has_cache_operators = api.own_options({.cache = cg}).cache != none;
   const bool makes_volatile = rules.down_to(Standing::promised).has(Rule::volatile_access) && random.percent(20);
   const Step* instruction = nullptr;  // the first element of the vector that the step may belong to
-  change_each_step(source, [&](Step& step) {
+  const auto vary = [&](Step& step) {
     if (!has_access_forms(step.op)) return;
     if (!step.continues_vector) instruction = &step;
     if (step.order == Order::relaxed && makes_volatile) {
@@ -27,7 +27,10 @@ Case vary_access_forms(Case source, const ApiDescriptor& api, const Rulebook& ru
     } else {
       step.is_non_temporal = api.kernels.has_non_temporal_accesses;
     }
-  });
+  };
+  for (Agent& agent : source.agents) {
+    if (agent.on != AgentKind::host) change_each_step(agent.steps, vary);
+  }
   return source;
 }
 

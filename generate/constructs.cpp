@@ -72,6 +72,17 @@ constexpr auto kernel_constructs = std::to_array<Construct>({
     {"kernel_cas_loop", [](At at) { return at.is_in_a_loop && at.step.rmw == RmwKind::cas; }},
     {"kernel_address_dependency", [](At at) { return at.step.address_register != no_index; }},
     {"kernel_shared_memory", [](At at) { return shared_location_of(at.plan.memory, at.step) != no_index; }},
+    {"kernel_warp_barrier", [](At at) { return at.is_barrier_of(Scope::warp); }},
+    {"kernel_arrive", [](At at) { return !at.step.waits; }},
+    {"kernel_cluster_barrier", [](At at) { return at.is_barrier_of(Scope::cluster); }},
+    {"kernel_cp_async", [](At at) { return at.step.is_async_copy() && !at.step.is_bulk_copy(); }},
+    {"kernel_bulk_copy", [](At at) { return at.step.is_bulk_copy(); }},
+    {"kernel_mbarrier", [](At at) { return uses_mbarrier(at.step.op); }},
+    {"kernel_proxy_fence", [](At at) { return at.step.op == Op::proxy_fence; }},
+    {"kernel_narrow_cell", [](At at) { return at.is_on_cell_of(1) || at.is_on_cell_of(2); }},
+    {"kernel_vector", [](At at) { return at.step.continues_vector && !at.step.is_scalar; }},
+    {"kernel_scalar_128", [](At at) { return at.step.is_scalar; }},
+    {"kernel_cell_line", [](At at) { return at.is_on_cell_after(false); }},
 });
 
 std::string rmw_construct(RmwKind kind) { return fmt::format("rmw_{}", name_of(kind)); }

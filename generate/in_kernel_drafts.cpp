@@ -8,6 +8,7 @@
 #include "generate/counters.hpp"
 #include "generate/kernel_chains.hpp"
 #include "generate/kernel_cycles.hpp"
+#include "generate/kernel_tiles.hpp"
 #include "generate/shared_lines.hpp"
 #include "generate/tiles.hpp"
 #include "generate/torn_scalars.hpp"
@@ -37,6 +38,14 @@ Case draft_with_form(const ApiDescriptor& api, Random& random) {
 Case draft_kernels_side_by_side(const ApiDescriptor& api, Random& random) {
   Case source =
       random.percent(80) ? draft_kernel_cycle(api, RunBy::kernels, random) : draft_counter(api, RunBy::kernels, random);
+  if (random.percent(40)) {
+    std::vector forms{CellForm::in_one_line};
+    if (api.kernels.has_narrow_cells) forms.push_back(CellForm::narrow);
+    if (api.kernels.has_vector_accesses) forms.push_back(CellForm::vector);
+    if (api.kernels.has_scalar_128) forms.push_back(CellForm::scalar);
+    if (std::optional<Case> changed = with_cell_form(source, random.pick(forms), api, random))
+      source = std::move(*changed);
+  }
   const Submit submit = draw_submit(api, random);
   for (Agent& agent : source.agents) {
     agent.on = AgentKind::queue;
@@ -63,7 +72,8 @@ constexpr auto in_kernel_shapes = std::to_array<InKernelShape>({
     {draft_neighbours, 2},
     {draft_flag_in_a_line, 3},
     {draft_kernel_chain, 12},
-    {draft_kernels_side_by_side, 8},
+    {draft_kernels_side_by_side, 12},
+    {draft_kernel_tiles, 10, &KernelTraits::has_async_copies},
 });
 
 }  // namespace
@@ -74,6 +84,7 @@ Drafter draw_in_kernel_drafter(const ApiDescriptor& api, Random& random) {
     if (shape.needs == nullptr || api.kernels.*shape.needs)
       drafters.insert(drafters.end(), shape.weight, shape.drafter);
   }
+  if (api.kernels.first_warp_threads != 0) drafters.insert(drafters.end(), 2, draft_partial_barrier);
   return random.pick(drafters);
 }
 

@@ -11,15 +11,6 @@
 namespace fenceline {
 namespace {
 
-Case with_queues_and_a_host(const ApiDescriptor& api, Random& random) {
-  Case source;
-  const Submit submit = draw_submit(api, random);
-  for (const std::size_t queues = random.pick({1U, 1U, 2U, 2U, 3U}); source.agents.size() < queues;)
-    source.agents.push_back({{.name = fmt::format("queue{}", source.agents.size()), .submit = submit}});
-  source.agents.push_back({{.name = "cpu", .on = AgentKind::host}});
-  return source;
-}
-
 class KernelChainWriter {
  public:
   KernelChainWriter(const ApiDescriptor& api, Random& random)
@@ -27,7 +18,7 @@ class KernelChainWriter {
         bytes_(random.percent(15) ? 8 : 4),
         payload_bytes_(random.percent(30) ? random.pick({4U, 64U, 260U, 1024U, 4092U}) : 0),
         has_a_value_(payload_bytes_ == 0 || random.percent(35)),
-        case_(with_queues_and_a_host(api, random)),
+        case_(draw_queues_and_a_host(api, random)),
         linker_(case_, api, random) {}
 
   Case write() && {

@@ -81,6 +81,15 @@ Submit draw_submit(const ApiDescriptor& api, Random& random) {
   return api.queues.has_streams && random.percent(50) ? Submit::capture : Submit::graph;
 }
 
+Case draw_queues_and_a_host(const ApiDescriptor& api, Random& random) {
+  Case source;
+  const Submit submit = draw_submit(api, random);
+  for (const std::size_t queues = random.pick({1U, 1U, 2U, 2U, 3U}); source.agents.size() < queues;)
+    source.agents.push_back({{.name = fmt::format("queue{}", source.agents.size()), .submit = submit}});
+  source.agents.push_back({{.name = "cpu", .on = AgentKind::host}});
+  return source;
+}
+
 bool has_reductions(const ApiDescriptor& api) { return api.own_options({.is_reduction = true}).is_reduction; }
 
 }  // namespace fenceline

@@ -44,6 +44,9 @@ std::size_t add_cell(Case& source, Scope of_users, std::uint64_t bytes, Random& 
 // How the queues of a draft are submitted.
 Submit draw_submit(const ApiDescriptor& api, Random& random);
 
+// One to three queues and then a host, with no steps yet.
+Case draw_queues_and_a_host(const ApiDescriptor& api, Random& random);
+
 // Whether an rmw may be written as PTX's `red`.
 bool has_reductions(const ApiDescriptor& api);
 

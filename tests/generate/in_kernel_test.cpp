@@ -90,9 +90,19 @@ TEST(Generator, DraftsOfCyclesEndInWhateverOrderTheirThreadsRun) {
   }
 }
 
-std::set<std::string> constructs_of_kernels() {
+std::set<std::string> constructs_of_kernels(Api api) {
+  const KernelTraits& has = descriptor_of(api).kernels;
   std::set<std::string> constructs = all_constructs();
   std::erase_if(constructs, [](const std::string& construct) { return !construct.starts_with("kernel_"); });
+  for (const char* copy : {"kernel_cp_async", "kernel_bulk_copy", "kernel_mbarrier", "kernel_proxy_fence"}) {
+    if (!has.has_async_copies) constructs.erase(copy);
+  }
+  if (has.first_warp_threads == 0) constructs.erase("kernel_warp_barrier");
+  if (has.first_warp_threads == 0 || !has.has_named_barriers) constructs.erase("kernel_arrive");
+  if (!has.has_clusters) constructs.erase("kernel_cluster_barrier");
+  if (!has.has_narrow_cells) constructs.erase("kernel_narrow_cell");
+  if (!has.has_vector_accesses) constructs.erase("kernel_vector");
+  if (!has.has_scalar_128) constructs.erase("kernel_scalar_128");
   return constructs;
 }
 
@@ -101,7 +111,7 @@ class InKernel : public testing::TestWithParam<Api> {};
 TEST_P(InKernel, TestsHaveEachFormOfCellAndConstructOfAKernelThatTheApiHas) {
   const Rulebook& rules = built_in_rulebook(GetParam());
   const KernelTraits& has = descriptor_of(GetParam()).kernels;
-  std::set<std::string> constructs = constructs_of_kernels();
+  std::set<std::string> constructs = constructs_of_kernels(GetParam());
   constructs.insert({"cell_line", "payload_line"});
   if (has.has_narrow_cells) constructs.insert({"cell_8", "cell_16"});
   if (has.has_vector_accesses) constructs.insert("vector");
@@ -124,7 +134,9 @@ TEST_P(InKernel, TestsHaveEachFormOfCellAndConstructOfAKernelThatTheApiHas) {
 Case kernels_as_threads(Case source) {
   for (const Agent& queue : std::exchange(source.agents, {})) {
     for (const Step& step : queue.steps) {
-      if (step.op == Op::kernel) source.agents.emplace_back(queue).steps = step.steps;
+      if (step.op != Op::kernel) continue;
+      std::vector<Step>& steps = source.agents.emplace_back(queue).steps = step.steps;
+      std::erase_if(steps, [](const Step& inner) { return inner.op == Op::control_barrier; });  // all its threads come
     }
   }
   return source;
@@ -132,10 +144,10 @@ Case kernels_as_threads(Case source) {
 
 TEST_P(InKernel, KernelsEndWhetherOrNotTheOthersRun) {
   Random random(1);
-  for (const GeneratedTest& test : generated(GetParam(), 40, only_in_kernel(constructs_of_kernels()))) {
+  for (const GeneratedTest& test : generated(GetParam(), 40, only_in_kernel(constructs_of_kernels(GetParam())))) {
     SCOPED_TRACE(to_test_json(test.source));
     const Case all = kernels_as_threads(test.source);
-    ASSERT_GE(all.agents.size(), 2);
+    ASSERT_GE(all.agents.size(), 1);
     for (int run = 0; run < 5; ++run) EXPECT_TRUE(ends_under_random_scheduling(all, random));
     for (const Agent& kernel : all.agents) {
       Case alone = all;
@@ -174,8 +186,10 @@ bool some_step(const Case& source, const auto& predicate) {
 TEST(Generator, ScalarsAreTestedForTearingCoherenceAndOrder) {
   const Rulebook& rules = built_in_rulebook(Api::cuda);
   std::set<std::string> shapes;
-  for (const GeneratedTest& test : generated(Api::cuda, 80, only_in_kernel({"scalar_128"}))) {
-    const Case& source = test.source;
+  Steering steering;
+  Generator generator(rules, only_in_kernel({"scalar_128"}), steering);
+  for (int tries = 0; tries < 1000 && shapes.size() < 5; ++tries) {
+    const Case source = generator.next().value().source;
     const bool needs_scalars =
         std::ranges::any_of(derive_controls(source, lower(source, Api::cuda), rules),
                             [](const Control& control) { return control.change.starts_with(R"(remove "scalar")"); });
