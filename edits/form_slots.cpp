@@ -112,8 +112,8 @@ class SlotFinder {
     if (step.op == Op::wait_group)
       return std::ranges::any_of(std::span(list_at(case_, placed.at)).subspan(index_in_list(placed.at) + 1),
                                  waits_for_the_same);
-    // Without it the kernel would have a block barrier there, which is more and not less.
-    if (step.op == Op::control_barrier) return !step.is_partial_barrier();
+    // Without any other, the kernel would have a block barrier wherever it matters.
+    if (step.op == Op::control_barrier) return step.is_cluster_barrier();
     constexpr EnumSet ops{Op::barrier,        Op::wait_value,    Op::wait,           Op::await,
                           Op::sync,           Op::proxy_fence,   Op::await_previous, Op::device_available,
                           Op::device_visible, Op::mbarrier_wait, Op::block_barrier};

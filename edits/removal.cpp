@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "litmus/ir/lines.hpp"
 #include "litmus/ir/sites.hpp"
 #include "litmus/lowering/lower.hpp"
 #include "litmus/validate/schedule.hpp"
@@ -60,7 +61,9 @@ std::optional<Position> find_unused_step(const Case& source) {
   for (const Placed& placed : placed_steps(source)) {
     const Step& step = placed.step;
     const bool is_container = step.op == Op::kernel || step.op == Op::batch || step.op == Op::callback;
-    const bool sets_a_flag = step.op == Op::store || step.op == Op::write_value;
+    const bool is_in_a_vector =
+        step.continues_vector || vector_length(list_at(source, placed.at), index_in_list(placed.at)) > 1;
+    const bool sets_a_flag = (step.op == Op::store && !is_in_a_vector) || step.op == Op::write_value;
     if ((is_container && step.steps.empty()) || (sets_a_flag && !read.contains(step.location)) ||
         (calls_allocator(step.op) && !written.contains(step.location)) ||
         (step.op == Op::record && !awaited.contains(step.event)) ||
@@ -181,8 +184,11 @@ bool submit_last(Case& source, std::size_t queue) {
 void erase_unused(Case& source) {
   while (const std::optional<Position> unused = find_unused_step(source)) erase_step(source, *unused);
   if (std::ranges::count(find_blocks(source), true) == 0) source.pool_reuse = default_pool_reuse;
+  const auto is_followed = [&](const Location& location) {
+    return std::ranges::count(source.memory, location.name, &Location::follows) > 0;
+  };
   const auto none = [](const auto& /*item*/) { return false; };
-  erase_unreferenced(source.memory, [&](const auto& visit) { for_each_location_index(source, visit); }, none);
+  erase_unreferenced(source.memory, [&](const auto& visit) { for_each_location_index(source, visit); }, is_followed);
   erase_unreferenced(
       source.events, [&](const auto& visit) { change_each_step(source, [&](Step& step) { visit(step.event); }); },
       none);

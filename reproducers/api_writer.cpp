@@ -22,7 +22,9 @@ std::string cpp_kernels(const std::vector<KernelSource>& kernels) {
     std::istringstream lines(kernel.text);
     bool in_arguments = false;
     for (std::string line; std::getline(lines, line);) {
-      if (line.empty() || line.starts_with("typedef")) continue;
+      // The program declares these two for its host too.
+      if (line.empty() || (line.starts_with("typedef") && (line.ends_with(" u32;") || line.ends_with(" u64;"))))
+        continue;
       in_arguments = line.starts_with("struct") || (in_arguments && line != "};");
       text += in_arguments ? line.substr(line.find_first_not_of(' ')) + ' ' : line + '\n';
     }

@@ -86,10 +86,23 @@ void check_step(const Case& source, const Places& places, const StepSite& site) 
                         "widen the cell, or let a kernel or a host access it");
 }
 
+// The reader refuses this too, but an edit may change a location's kind.
+void check_kinds_in_lines(const Case& source, const Places& places) {
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    const Location& first = source.memory[places[index].value_or(PlaceInLine{index, 0}).first];
+    if (first.kind == source.memory[index].kind && first.space == source.memory[index].space) continue;
+    throw ValidationError(
+        nullptr, "memory",
+        fmt::format("{} cannot share a line with {}", in_quotes(source.memory[index].name), in_quotes(first.name)),
+        "give both one kind");
+  }
+}
+
 }  // namespace
 
 void check_access_forms(const Case& source, const std::vector<StepSites>& phases) {
   const Places places = places_in_lines(source.memory);
+  check_kinds_in_lines(source, places);
   for_each_list(source, [&](const std::vector<Step>& steps) { check_list(source, places, steps); });
   for (const StepSites& sites : phases) {
     for (const StepSite& site : sites) check_step(source, places, site);

@@ -159,6 +159,13 @@ TEST(KernelBarriers, WarpsThatDoNotWaitGainNothing) {
   EXPECT_EQ(consuming("small", syncwarp), 'F');
 }
 
+TEST(KernelBarriers, AControlLeavesTheOtherWarpsOut) {
+  const Case source =
+      two_queues({write("data", "t"), only_arrive, store("flag", 1)}, {await("flag", 1), check("data", "t")});
+  EXPECT_THAT(derive_controls(source, lower(source, Api::cuda), built_in_rulebook(Api::cuda)),
+              Contains(testing::Field(&Control::change, "make p.steps[0].steps[1] a barrier of each warp")));
+}
+
 Case in_clusters(const Steps& steps) { return case_of(locations, queue("q", {kernel(steps, ", 'cluster_size': 2")})); }
 
 TEST(KernelClusters, AreJudgedAsThoseOfThreads) {
@@ -224,6 +231,19 @@ TEST(KernelCells, OnlyAScalarBringsItsDataWithItsFlag) {
             'U');
   EXPECT_THAT(fix_of(two_queues({storing("")}, {loading("")}, "", torn)),
               ElementsAre(HasSubstr(R"(set "scalar": true)")));
+}
+
+// A control reaches its runner as text.
+TEST(KernelCells, AControlKeepsALineAndAVectorWhole) {
+  const std::string reader = kernel({load("hi", "r")});
+  for (const std::string& writer : {store("hi", 1), op("store", "'to': ['lo', 'hi'], 'value': [7, 1]")}) {
+    const Case source = case_of(locations, queue("q", {kernel({writer}), reader}), exists("q.r == 0"));
+    const std::vector<Control> controls =
+        derive_controls(source, lower(source, Api::cuda), built_in_rulebook(Api::cuda));
+    ASSERT_FALSE(controls.empty());
+    for (const Control& control : controls)
+      EXPECT_NO_THROW(parse_test(to_test_json(control.source), "t.json")) << control.change;
+  }
 }
 
 TEST(KernelCells, OnlyKernelsAndHostsTakeANarrowCell) {

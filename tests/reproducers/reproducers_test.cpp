@@ -25,6 +25,10 @@ TEST_F(Reproducers, OfCudaFitABugReportAndBuildWithNvcc) {
   build(build_line);
 }
 
+TEST_F(Reproducers, DeclareTheTypesOfNarrowCells) {
+  EXPECT_THAT(emit("bytes-of-one-word", "cuda", "sm_90"), HasSubstr("typedef unsigned char u8;"));
+}
+
 // Twice would set the flag before the branch has been waited for, and raise a false alarm.
 TEST_F(Reproducers, EnqueueEachStepOfAGraphWithBranchesOnce) {
   EXPECT_THAT(emit("graph-branches[join=event,submit=capture]", "cuda"),
