@@ -203,14 +203,6 @@ void require_atomicity(const Plan& plan, const Traits& traits) {
   }
 }
 
-bool has_inseparable_steps(const Plan& plan) {
-  const auto is_inseparable = [](const PlannedStep& step) {
-    return step.continues_vector || step.is_async_copy() || uses_mbarrier(step.op) || step.is_partial_barrier();
-  };
-  return std::ranges::any_of(plan.kernels,
-                             [&](const Kernel& kernel) { return std::ranges::any_of(kernel.steps, is_inseparable); });
-}
-
 bool cuts_waits_short(const Plan& plan, const Traits& traits) {
   return traits.max_loop_iterations != 0 && a_kernel_spins(plan);
 }

@@ -25,12 +25,6 @@ void require_atomicity(const Plan& plan, const Traits& traits);
 // Throws Unsupported, saying that `feature` needs it, unless the device has that compute capability or a later one.
 void require_compute_capability(std::uint32_t least, const Traits& traits, std::string_view feature);
 
-// Whether a kernel has a step that timing cannot leave out on its own: an element of a vector, a part of an mbarrier's
-// phase, or a barrier for which a block barrier would come in.
-bool has_inseparable_steps(const Plan& plan);
-inline constexpr const char* inseparable_steps_reason =
-    "a queue's kernel with a vector, an asynchronous copy, an mbarrier or a barrier of some warps is not timed";
-
 // Whether a kernel awaits on a driver that lets it poll for only some microseconds.
 bool cuts_waits_short(const Plan& plan, const Traits& traits);
 inline constexpr const char* short_waits_reason =

@@ -233,10 +233,6 @@ class CaseRun {
     // The next pass needs the session's memory and threads, so its outcomes are recorded before it is closed.
     accumulator_.report();
     if (!going() || (!budget_.rounds && budget_.seconds < least_seconds_for_marginal_costs)) return;
-    if (has_inseparable_steps(plan_)) {
-      for (StepLatency& row : latency_) row.no_marginal = inseparable_steps_reason;
-      return;
-    }
     session_.reset();
     add_marginal_costs(device_context_, plan_, budget_.rounds ? marginal_seconds_by_rounds : timed_seconds(),
                        budget_.seed, latency_);

@@ -5,7 +5,6 @@
 #include "apis/apis.hpp"
 #include "litmus/syntax/test.hpp"
 #include "reachability/untestable.hpp"
-#include "runners/common/limits.hpp"
 #include "runners/common/liveness.hpp"
 #include "runners/common/precompiler.hpp"
 #include "runners/engines/lifecycle/subject.hpp"
@@ -57,11 +56,9 @@ class Runner final : public Service {
   }
 
   Repetition measure(const Case& source, const TimingBudget& budget) override {
-    const Plan plan = lower(source, api());
-    if (has_inseparable_steps(plan)) return {.status = Status::unsupported, .reason = inseparable_steps_reason};
     DeviceContext& device_context = device_context_.value();
     ClockKeeper& clocks = clocks_ ? *clocks_ : clocks_.emplace(keep_clocks(device_context));
-    Repetition repetition = measure_case(device_context, plan, budget);
+    Repetition repetition = measure_case(device_context, lower(source, api()), budget);
     if (repetition.status == Status::ran) repetition.clocks = clocks.after_repetition();
     return repetition;
   }

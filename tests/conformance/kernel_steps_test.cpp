@@ -105,12 +105,7 @@ TEST_F(Conformance, AKernelsVectorTakesEachOfItsCells) {
     "agents": {"q": {"on": "queue", "steps": [{"op": "kernel", "steps": [
       {"op": "load", "at": ["a", "b"], "into": ["r", "s"], "order": "plain"},
       {"op": "store", "to": ["a", "b"], "value": ["s", "r"], "order": "plain"}]}]}}, "exists": "a != 2 || b != 1")",
-           [](const Case& source, const Observation& observation) {
-             never_hits(source, observation);
-             // Timing would leave out one element at a time.
-             EXPECT_THAT(observation.latency,
-                         testing::Each(testing::Field(&StepLatency::no_marginal, testing::HasSubstr("is not timed"))));
-           });
+           never_hits);
 }
 
 TEST_F(Conformance, AKernelsScalarOf128BitsTakesBothItsCells) {

@@ -47,9 +47,7 @@ std::string why_needed(const Plan& plan, const std::map<std::size_t, int>& await
     if (is_used(agent, step)) return "another step uses its register";
   }
   const PlannedStep& step = agent.steps[at.top];
-  if (step.async != AsyncCopy::none || uses_mbarrier(step.op))
-    return "an asynchronous copy or an mbarrier needs all its steps";
-  if (step.op == Op::control_barrier && plan.reuses_mbarriers) return "it may keep an mbarrier's phases apart";
+  if (std::string why = why_copies_need(plan, step); !why.empty()) return why;
   const bool depends_on_order = std::ranges::any_of(awaited, [](const auto& cell) { return cell.second > 1; });
   if (step.op == Op::await && depends_on_order)
     return "a wait might block without it, as it depends on the order of several writes";
@@ -57,6 +55,13 @@ std::string why_needed(const Plan& plan, const std::map<std::size_t, int>& await
 }
 
 }  // namespace
+
+std::string why_copies_need(const Plan& plan, const PlannedStep& step) {
+  if (step.async != AsyncCopy::none || uses_mbarrier(step.op))
+    return "an asynchronous copy or an mbarrier needs all its steps";
+  if (step.op == Op::control_barrier && plan.reuses_mbarriers) return "it may keep an mbarrier's phases apart";
+  return "";
+}
 
 std::vector<Omission> list_steps_of_threads(const Plan& plan) {
   const std::map<std::size_t, int> awaited = awaited_cells(plan);

@@ -14,4 +14,7 @@ std::vector<Omission> list_steps_of_threads(const Plan& plan);
 Plan without_step(Plan plan, const Position& at);
 Plan without_steps(Plan plan);
 
+// Why asynchronous copies or mbarriers cannot do without this step of a thread or a kernel. Empty if they can.
+std::string why_copies_need(const Plan& plan, const PlannedStep& step);
+
 }  // namespace fenceline

@@ -10,6 +10,7 @@
 #include "litmus/ir/sites.hpp"
 #include "runners/common/limits.hpp"
 #include "runners/common/plan_steps.hpp"
+#include "runners/engines/timing/thread_omissions.hpp"
 
 namespace fenceline {
 namespace {
@@ -123,8 +124,13 @@ std::string why_needed(const Plan& plan, const Waits& waits, const Position& at)
     const bool precedes_overlap = at.top + 1 < queue.size() && queue[at.top + 1].overlap;
     return precedes_overlap ? "the next kernel is launched to overlap it" : "";
   }
-  const auto uses_it = [&](const PlannedStep& step) {
-    return std::ranges::count(registers_used_by(step), inner[at.inner].into) > 0;
+  const PlannedStep& step = inner[at.inner];
+  if (step.continues_vector || (at.inner + 1 < inner.size() && inner[at.inner + 1].continues_vector))
+    return "it is one element of a vector";
+  if (step.is_partial_barrier()) return "a block barrier would take its place";
+  if (std::string why = why_copies_need(plan, step); !why.empty()) return why;
+  const auto uses_it = [&](const PlannedStep& other) {
+    return std::ranges::count(registers_used_by(other), step.into) > 0;
   };
   return std::ranges::any_of(inner, uses_it) ? "another step uses its register" : "";
 }

@@ -4,6 +4,7 @@
 
 #include "apis/apis.hpp"
 #include "tests/litmus/sketch.hpp"
+#include "tests/support/plans.hpp"
 
 namespace fenceline {
 namespace {
@@ -81,6 +82,22 @@ TEST(TimingPlan, KeepsALoadWhoseRegisterIsUsed) {
   EXPECT_THAT(refused({.q = kernel(steps(load, "{'op': 'store', 'to': 'sig', 'value': 'r'}"))}),
               ElementsAre("q.steps[0].steps[0]"));
   EXPECT_THAT(refused({.q = kernel(load)}), IsEmpty());
+}
+
+TEST(TimingPlan, KeepsVectorsAndAsynchronousCopiesWholeAndPricesTheirFences) {
+  const Plan plan =
+      plan_of(R"("memory": {"out": {"kind": "device", "bytes": 64}, "tile": {"kind": "shared", "bytes": 64},
+      "a": {"kind": "device"}, "b": {"kind": "device", "follows": "a"}},
+    "agents": {"q": {"on": "queue", "steps": [{"op": "kernel", "steps": [
+      {"op": "write", "to": "tile"}, {"op": "control_barrier", "among": "warp"}, {"op": "proxy_fence", "proxy": "async"},
+      {"op": "copy", "from": "tile", "to": "out", "async": "bulk"}, {"op": "wait_group", "async": "bulk"},
+      {"op": "fence"}, {"op": "store", "to": ["a", "b"]}]}]}})",
+              Api::cuda);
+  std::vector<Op> priced;
+  for (const Omission& omission : make_timing_plan(plan).omissions) {
+    if (omission.refusal.empty()) priced.push_back(omission.op);
+  }
+  EXPECT_THAT(priced, ElementsAre(Op::kernel, Op::write, Op::proxy_fence, Op::fence));
 }
 
 TEST(TimingPlan, RefusesWhatAGateWouldDeadlock) {
