@@ -363,14 +363,17 @@ void StepWriter::await(const PlannedStep& step) {
   out_.close();
 }
 
+// One thread spins for its block, which waits at a barrier. Where the test leaves warps out of a barrier, that one
+// would bring them in, so each thread spins for itself.
 void StepWriter::delay(const PlannedStep& step, bool alone) {
-  out_.open(alone ? "" : "if (thread == 0)");
+  const bool spins_for_the_block = !alone && std::ranges::none_of(steps_, &PlannedStep::is_partial_barrier);
+  out_.open(spins_for_the_block ? "if (thread == 0)" : "");
   out_.line("const u32 spin_limit = {};", control_word(control::spin_limit));
   out_.line("const u64 start = now(), ticks = {} * {} / 1000;", dialect_.wide_literal(step.ns),
             control_word(control::ticks_per_us));
   out_.add("for (u32 spins = 0; now() - start < ticks && spins < spin_limit; ++spins) {}");
   out_.close();
-  if (!alone) out_.add(dialect_.block_barrier());
+  if (spins_for_the_block) out_.add(dialect_.block_barrier());
 }
 
 void StepWriter::join(const PlannedStep& step) {

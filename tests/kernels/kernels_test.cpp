@@ -46,6 +46,13 @@ TEST(Emitter, PutsABarrierAtEachChangeOfSortAndNowhereElse) {
               ElementsAre("write", "join", "barrier", "barrier", "store"));
 }
 
+TEST(Emitter, ADelayBringsInNoWarpThatABarrierLeavesOut) {
+  const Plan plan = kernel_plan(R"({"op": "write", "to": "data"}, {"op": "delay", "ns": 9},
+                                   {"op": "control_barrier", "among": "warp"}, {"op": "store", "to": "x"})",
+                                Api::cuda);
+  EXPECT_THAT(emit_kernel(plan, plan.kernels.at(0), cuda_dialect()).text, Not(HasSubstr("__syncthreads")));
+}
+
 TEST(Emitter, StoresResultsOnlyAfterTheSteps) {
   EXPECT_THAT(outline(R"({"op": "load", "at": "x", "into": "a"}, {"op": "load", "at": "wide", "into": "b"})"),
               ElementsAre("load", "load", "results"));
