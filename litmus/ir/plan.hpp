@@ -59,8 +59,7 @@ struct Storage : Location {
 struct Entry {
   enum class Kind {
     wait,           // an await, or the until of a loop
-    mbarrier_wait,  // a kernel's. It ends as a wait does, but makes no round live: it is mostly for the kernel's own
-                    // copy
+    mbarrier_wait,  // a kernel's; like a wait, but it makes no round live
     check,          // a check
     reg,            // a register's last value
     counter,        // a join's count of blocks

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <set>
-#include <span>
 
 #include "litmus/ir/gpus.hpp"
 #include "litmus/lowering/draft.hpp"
 #include "litmus/lowering/meetings.hpp"
+#include "litmus/lowering/stores_at_exit.hpp"
 
 namespace fenceline {
 namespace {
@@ -25,34 +25,6 @@ std::size_t blocks_in_cluster(const Plan& plan, const PlannedAgent& agent) {
   return blocks.size();
 }
 
-// Whether a later step of the kernel waits for the writes of the bulk store at this index, or may tell another thread
-// to look at them.
-bool is_awaited_or_announced(const Plan& plan, std::span<const PlannedStep> steps, std::size_t store) {
-  std::uint32_t later_stores = 0;
-  for (const PlannedStep& step : steps.subspan(store + 1)) {
-    if (step.location == steps[store].location || step.source == steps[store].location) return true;
-    if ((writes(step.op) && !plan.memory[step.location].is_payload) || step.op == Op::trigger) return true;
-    if (step.block != steps[store].block) continue;
-    if (step.is_bulk_copy() && step.mbarrier == no_index) ++later_stores;
-    const bool waits = step.op == Op::wait_group && step.async == AsyncCopy::bulk && !step.waits_for_read;
-    if (waits && step.pending <= later_stores) return true;
-  }
-  return false;
-}
-
-std::string_view obstacle_in_kernel(const Plan& plan, std::span<const PlannedStep> steps) {
-  for (std::size_t at = 0; at < steps.size(); ++at) {
-    const PlannedStep& step = steps[at];
-    if (step.is_bulk_copy() && step.mbarrier == no_index && !is_awaited_or_announced(plan, steps, at))
-      return "only its end follows a bulk store, and the harness's wait for the store there would add the order in "
-             "question";
-  }
-  const auto is_named = [](const PlannedStep& step) { return !step.waits; };
-  if (std::ranges::count_if(steps, is_named) > limits::named_barriers)
-    return "a kernel has only 15 named barriers to spare";
-  return {};
-}
-
 // Why the step cannot run, or nothing.
 std::string_view obstacle_in(const Plan& plan, const PlannedStepSite& site) {
   const PlannedStep& step = site.step;
@@ -67,7 +39,8 @@ std::string_view obstacle_in(const Plan& plan, const PlannedStepSite& site) {
   if (step.options.semantics && step.options.semantics->has(StorageClass::output))
     return "a compute shader has no output memory";
   if (plan.api->kernels.run_on_host) return {};
-  if (step.op == Op::kernel) return obstacle_in_kernel(plan, step.steps);
+  if (step.op == Op::kernel && std::ranges::count(step.steps, false, &PlannedStep::waits) > limits::named_barriers)
+    return "a kernel has only 15 named barriers to spare";
   const std::vector<PlannedAgent>& agents = plan.phases.front().agents;
   const bool takes_whole_blocks = step.op == Op::control_barrier || shared_location_of(plan.memory, step) != no_index;
   if (plan.has_threads && takes_whole_blocks && std::ranges::count(agents, AgentKind::host, &PlannedAgent::on) > 0)
@@ -107,6 +80,7 @@ void find_what_cannot_run(Plan& plan) {
   }
   if (plan.why_only_judged.empty() && plan.has_peers) plan.why_only_judged = why_streams_cannot_span_gpus(plan);
   for_each_planned_step(plan, [&](const PlannedStepSite& site) { note(site.step.path, obstacle_in(plan, site)); });
+  if (plan.why_only_judged.empty()) plan.why_only_judged = why_a_store_at_exit_cannot_run(plan);
   if (plan.why_only_judged.empty() && plan.has_threads) plan.why_only_judged = plan_meetings(plan);
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "litmus/ir/bulk_loads.hpp"
 #include "litmus/ir/control_flow.hpp"
@@ -14,6 +15,7 @@ namespace fenceline {
 namespace {
 
 constexpr std::uint64_t copy_alignment = 16;
+constexpr std::uint64_t most_bytes_in_a_phase = (1U << 20U) - 1;  // the range of an mbarrier's tx-count
 
 void check_copy(const Case& source, const std::vector<Step>& steps, std::size_t at) {
   const Step& copy = steps[at];
@@ -69,6 +71,24 @@ void check_arrivals(const Case& source, const Step& wait) {
                         R"(give one an "mbarrier_arrive")");
 }
 
+void check_bytes_in_phases(const Case& source) {
+  std::map<std::pair<std::size_t, std::uint32_t>, std::uint64_t> expected;  // by mbarrier and phase
+  for (const Agent& agent : source.agents) {
+    for (std::size_t at = 0; at < agent.steps.size(); ++at) {
+      const Step& copy = agent.steps[at];
+      if (!is_bulk_load(source.memory, copy)) continue;
+      const Step& arrival = agent.steps.at(arrival_for(source.memory, agent.steps, at));
+      std::uint64_t& bytes = expected[{arrival.location, arrival.mbarrier_phase}];
+      bytes += copy.bytes;
+      if (bytes <= most_bytes_in_a_phase) continue;
+      throw ValidationError(&copy, "async",
+                            fmt::format("with this copy, one phase of {} counts 1 MiB or more, which no mbarrier can",
+                                        in_quotes(source.memory[arrival.location].name)),
+                            "spread the copies over several phases or mbarriers");
+    }
+  }
+}
+
 }  // namespace
 
 void check_async_copies(const Case& source) {
@@ -97,6 +117,7 @@ void check_async_copies(const Case& source) {
       owners.add(agent, step);
     }
   }
+  check_bytes_in_phases(source);
 }
 
 }  // namespace fenceline

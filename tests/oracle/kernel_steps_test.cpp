@@ -109,8 +109,43 @@ TEST(KernelCopies, TheEndOfAKernelIsNotPromisedToWaitForABulkStore) {
   EXPECT_EQ(on_cuda(ending_with(wait_for_reads)), 'U');
   EXPECT_EQ(on_cuda(ending_with("[]")), 'A');
   EXPECT_EQ(lower(ending_with(wait_for_stores), Api::cuda).why_only_judged, "");
-  EXPECT_THAT(lower(ending_with(wait_for_reads), Api::cuda).why_only_judged, HasSubstr("only its end follows"));
+  EXPECT_THAT(lower(ending_with(wait_for_reads), Api::cuda).why_only_judged, HasSubstr("to this kernel's end"));
   EXPECT_THAT(fix_of(ending_with("[]")), ElementsAre(R"(at the end of q.steps[0], add a wait_group for "bulk")"));
+}
+
+TEST(KernelCopies, AStoreThatIsReadAfterItsKernelsEndIsOnlyJudgedWhateverElseFollowsIt) {
+  const auto runs = [](const std::string& agents) {
+    return lower(case_of(locations, agents), Api::cuda).why_only_judged.empty();
+  };
+  const auto storing = [](const std::string& last) {
+    return kernel({write("tile", "t"), proxy_fence, bulk_store, wait_for_reads, last});
+  };
+  const std::string look = check("data", "t"), set = store("flag", 1), other = store("lo", 1);
+  const std::string consumer = ", " + queue("c", {kernel({await("flag", 1), look})});
+  EXPECT_TRUE(runs(queue("p", {storing(set)}) + consumer));
+  EXPECT_TRUE(runs(queue("p", {storing(set), kernel({other})}) + consumer));
+  EXPECT_FALSE(runs(queue("p", {storing(other), kernel({look})})));
+  EXPECT_FALSE(runs(queue("p", {storing(other), kernel({set})}) + consumer));
+  EXPECT_FALSE(runs(
+      queue("p", {storing("{'op': 'trigger'}"), kernel({"{'op': 'await_previous'}", look}, ", 'overlap': true")})));
+  EXPECT_FALSE(runs(queue("p", {storing(other), op("record", "'event': 'e'")}) + ", " +
+                    queue("c", {op("wait", "'event': 'e'"), kernel({look})})));
+  EXPECT_FALSE(runs(queue("p", {storing(other)}) + ", " + queue("c", {kernel({look})}) + ", " +
+                    agent("h", "host", op("sync", "'queue': 'p'") + ", " + op("submit", "'queue': 'c'"))));
+}
+
+TEST(KernelCopies, APhaseCountsNoMoreBytesThanAnMbarrierCan) {
+  const auto error_with = [](std::size_t copies) {
+    Steps steps(copies, bulk_load);
+    steps.insert(steps.begin(), {write("data", "t"), expect_tx});
+    steps.insert(steps.end(), {wait_until_full, check("tile", "t")});
+    return error_in(
+        "'data': {'kind': 'device', 'bytes': 8192}, 'tile': {'kind': 'shared', 'bytes': 8192}, "
+        "'full': {'kind': 'mbarrier'}",
+        queue("q", {kernel(steps)}));
+  };
+  EXPECT_THAT(error_with(127), testing::Not(HasSubstr("1 MiB")));
+  EXPECT_THAT(error_with(128), HasSubstr("1 MiB or more"));
 }
 
 TEST(KernelCopies, AFixAddsTheFenceAndAControlRemovesIt) {
