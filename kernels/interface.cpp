@@ -59,10 +59,13 @@ KernelInterface interface_of(const Plan& plan, const Kernel& kernel) {
   bool joined = false;
   for (const PlannedStep& step : kernel.steps) {
     for (const std::size_t location : {step.location, step.source}) {
-      if (location != no_index && !plan.memory[location].is_shared() &&
-          std::ranges::count(result.locations, location) == 0) {
+      if (location == no_index) continue;
+      const Storage& storage = plan.memory[location];
+      if (!storage.is_shared() && std::ranges::count(result.locations, location) == 0)
         result.locations.push_back(location);
-      }
+      // The block's threads give it its first values.
+      if (storage.is_shared() && storage.is_payload)
+        result.block_words = std::max(result.block_words, static_cast<std::uint32_t>(storage.bytes / 4));
     }
     const bool spins = step.op == Op::await || step.op == Op::loop || step.op == Op::delay ||
                        step.op == Op::mbarrier_wait || step.mbarrier != no_index;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "apis/apis.hpp"
+#include "runners/common/limits.hpp"
 #include "tests/litmus/sketch.hpp"
 #include "tests/support/plans.hpp"
 
@@ -98,6 +99,19 @@ TEST(TimingPlan, KeepsVectorsAndAsynchronousCopiesWholeAndPricesTheirFences) {
     if (omission.refusal.empty()) priced.push_back(omission.op);
   }
   EXPECT_THAT(priced, ElementsAre(Op::kernel, Op::write, Op::proxy_fence, Op::fence));
+}
+
+// Otherwise one thread would fill the tile, and the write would seem to save time.
+TEST(TimingPlan, AKernelWithoutItsWriteKeepsTheThreadsThatFillSharedMemory) {
+  Plan plan =
+      plan_of(R"("memory": {"out": {"kind": "device", "bytes": 4096}, "tile": {"kind": "shared", "bytes": 4096}},
+    "agents": {"q": {"on": "queue", "steps": [{"op": "kernel", "steps": [{"op": "write", "to": "tile"},
+      {"op": "copy", "from": "tile", "to": "out", "async": "bulk"}, {"op": "wait_group", "async": "bulk"}]}]}})",
+              Api::cuda);
+  const Omission write = list_steps(plan).at(1);
+  plan.kernels.emplace_back();
+  const Phase rest = leave_out(plan, write, 1);
+  EXPECT_EQ(launch_shape(plan, rest.agents[0].steps[0], {}, {}).threads, Tuning{}.threads);
 }
 
 TEST(TimingPlan, RefusesWhatAGateWouldDeadlock) {
