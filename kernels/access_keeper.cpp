@@ -90,17 +90,18 @@ void AccessKeeper::use_values(SourceWriter& out, std::span<const PlannedStep> st
   }
   if (terms.empty()) return;
   out.open("");
-  declare_late(out, "late", "1u", "zero");
+  declare_late(out, "late", "1u", "zero", word);
   out.line("if (({}) * zero != 0) {} = 0u;", fmt::join(terms, " + "), word);
   out.close();
 }
 
-// The loop's count is only a part of `zero`. Otherwise a compiler would learn from a skipped loop that `zero` is 0.
-// A count that is divided keeps it from unrolling the loop.
-void declare_late(SourceWriter& out, std::string_view name, std::string_view value, std::string_view zero) {
-  out.line("u32 {} = {};", name, value);
-  out.line("for (u32 k = {1} >> 8; k != 0; k /= 3) {0} += k;  // never runs; keeps each use of `{0}` behind the steps",
-           name, zero);
+// The loop has a store, since ptxas moves a test's last store down past a loop that only computes. Its count is only a
+// part of `zero`, or a compiler would learn from a skipped loop that `zero` is 0; and is divided, so it is not
+// unrolled.
+void declare_late(SourceWriter& out, std::string_view name, std::string_view value, std::string_view zero,
+                  std::string_view word) {
+  out.line("u32 {} = {};  // the next loop never runs, but keeps each use of this behind the steps", name, value);
+  out.line("for (u32 k = {} >> 8; k != 0; k /= 3) {} = {} += k;", zero, word, name);
 }
 
 }  // namespace fenceline

@@ -60,7 +60,9 @@ class AccessKeeper {
 
 // A compiler may move a computation on a loaded value up among a test's steps. The thread then waits for that load
 // before it issues its later accesses, which hides their reordering. So each of the harness's computations takes an
-// operand that comes out of a loop after the last step. This declares such a variable. `zero` is 0 at run time.
-void declare_late(SourceWriter& out, std::string_view name, std::string_view value, std::string_view zero);
+// operand that comes out of a loop after the last step. This declares such a variable. `zero` is 0 at run time, and
+// `word` is one that the kernel may write, though it never will.
+void declare_late(SourceWriter& out, std::string_view name, std::string_view value, std::string_view zero,
+                  std::string_view word);
 
 }  // namespace fenceline

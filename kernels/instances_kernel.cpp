@@ -185,7 +185,8 @@ class InstancesWriter {
 
   void store_results(std::size_t agent, const PlannedAgent& planned_agent) {
     if (std::ranges::count(shape_.results, agent, &ResultRow::agent) == 0) return;
-    declare_late(out_, "key", fmt::format("epoch * {:#x}u", result_key_step), "a.set_blocks >> 16");
+    declare_late(out_, "key", fmt::format("epoch * {:#x}u", result_key_step), "a.set_blocks >> 16",
+                 dialect_.element({"results"}, "0"));
     for (const ResultRow& result : shape_.results) {
       if (result.agent != agent) continue;
       if (result.reg == no_index) fold_waits(planned_agent);

@@ -1,25 +1,24 @@
 // The harness uses a loaded value only after the thread's last step. An earlier use would wait for the load, and so
 // order it before the later steps.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <regex>
 #include <set>
 #include <sstream>
 
-#include "apis/apis.hpp"
 #include "apis/cuda/dialect.hpp"
 #include "kernels/emitter.hpp"
-#include "litmus/builtin/suites.hpp"
 #include "runners/drivers/nvidia/nvrtc.hpp"
 #include "runners/drivers/nvidia/sass.hpp"
 #include "tests/machine_code/audit.hpp"
-#include "tests/support/cases.hpp"
+#include "tests/support/plans.hpp"
 
 namespace fenceline::machine_code {
 namespace {
 
-// Those instructions of the harness that read a step's loaded register before the next step's access, with no branch
-// between.
+// Those instructions of the harness that read a step's loaded register before the next step's access. A branch that
+// has a predicate is taken to fall through.
 std::vector<std::string> early_uses(const KernelSource& kernel) {
   std::set<std::size_t> of_steps;
   for (const SourceAccess& access : accesses_in(kernel.text)) of_steps.insert(access.line);
@@ -37,40 +36,55 @@ std::vector<std::string> early_uses(const KernelSource& kernel) {
   for (const cuda::SassInstruction& each : cuda::disassemble(cuda::compile(kernel, 90))) {
     const std::vector<std::string> registers(
         std::sregex_token_iterator(each.text.begin(), each.text.end(), register_name), {});
-    if (each.opcode == "BRA" || each.opcode == "EXIT") {
+    if (each.text.starts_with("BRA") || each.text.starts_with("EXIT")) {
       uses.clear();
       loaded.clear();
     } else if (of_steps.contains(each.line) && cuda::touches_or_orders_memory(each)) {
       early.insert(early.end(), uses.begin(), uses.end());
       uses.clear();
       if (each.opcode == "LDG" && !registers.empty()) loaded.insert(registers.front());
-    } else if (of_harness.contains(each.line) &&
-               std::ranges::any_of(registers, [&](const std::string& name) { return loaded.contains(name); })) {
-      uses.push_back(each.text);
+    } else if (!registers.empty()) {
+      // The first register is the one that it writes.
+      const auto is_loaded = [&](const std::string& name) { return loaded.contains(name); };
+      if (of_harness.contains(each.line) && std::any_of(registers.begin() + 1, registers.end(), is_loaded))
+        uses.push_back(each.text);
+      loaded.erase(registers.front());
     }
   }
   return early;
 }
 
-KernelSource first_kernel_of(const std::string& suite, const std::string& name) {
-  for (const fenceline::Test& test : load_suite(suite)) {
-    for (const Case& source : litmus_cases(test)) {
-      if (source.name == name) return emit_kernels(lower(source, Api::cuda), cuda_dialect()).at(0);
+// A load and then a store, where `exists` names the first load's register or not.
+std::vector<KernelSource> kernels_that_load_and_store() {
+  std::vector<KernelSource> kernels;
+  for (const char* exists : {"a.r == 1 && b.r == 1", "b.r == 1"}) {
+    for (const char* between : {"", R"({"op": "load", "at": "z", "into": "s"},)"}) {
+      const Plan plan = plan_of(
+          fmt::format(R"("memory": {{"x": {{"kind": "device"}}, "y": {{"kind": "device"}}, "z": {{"kind": "device"}}}},
+            "agents": {{
+              "a": {{"on": "thread", "steps": [{{"op": "load", "at": "x", "into": "r"}}, {} {{"op": "store", "to": "y"}}]}},
+              "b": {{"on": "thread", "steps": [{{"op": "load", "at": "y", "into": "r"}}, {{"op": "store", "to": "x"}}]}}}},
+            "exists": "{}")",
+                      between, exists),
+          Api::cuda);
+      kernels.push_back(emit_kernels(plan, cuda_dialect()).at(0));
     }
   }
-  throw std::invalid_argument(name);
+  return kernels;
 }
 
 TEST(EarlyUse, OfALoadedValueIsKeptBehindTheSteps) {
-  std::size_t without_the_loop = 0;
-  for (const auto& [suite, name] :
-       {std::pair("kernel", "spin-lock[give=release,lock=exchange,take=acquire]"), std::pair("rules", "thin-air")}) {
-    KernelSource kernel = first_kernel_of(suite, name);
-    EXPECT_THAT(early_uses(kernel), testing::IsEmpty()) << name;
-    kernel.text = std::regex_replace(kernel.text, std::regex("for .*// never runs.*"), "");
-    without_the_loop += early_uses(kernel).size();
+  for (const KernelSource& kernel : kernels_that_load_and_store())
+    EXPECT_THAT(early_uses(kernel), testing::IsEmpty()) << kernel.text;
+}
+
+TEST(EarlyUse, IsFoundOnceTheLoopAfterTheStepsHasNoStore) {
+  std::size_t found = 0;
+  for (KernelSource& kernel : kernels_that_load_and_store()) {
+    kernel.text = std::regex_replace(kernel.text, std::regex(R"(a\.results\[0\] = (\w+ \+= k))"), "$1");
+    found += early_uses(kernel).size();
   }
-  EXPECT_GT(without_the_loop, 0U);
+  EXPECT_GT(found, 0U);
 }
 
 }  // namespace
