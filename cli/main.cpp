@@ -245,8 +245,8 @@ void add_relax(Options options) {
   options.duration("--time", "With --bench: for each case on each target (0.1s a repetition)", campaign.time)
       ->needs("--bench");
   options
-      .count<std::uint32_t>("--repetitions", "With --bench: set each form up this often (10 to 100)", campaign.repetitions, 1,
-                            1000)
+      .count<std::uint32_t>("--repetitions", "With --bench: set each form up this often (10 to 100)",
+                            campaign.repetitions, 1, 1000)
       ->needs("--bench");
   options.runners();
 }

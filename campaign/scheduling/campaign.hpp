@@ -18,8 +18,8 @@ struct CampaignOptions {
   std::optional<Seconds> time;          // for each target
   std::optional<std::uint64_t> rounds;  // for each case, in place of a time
   std::optional<std::uint32_t> depth;
-  std::optional<Knobs> settings;                    // in place of the tuner's
-  std::optional<std::uint64_t> seed;                // random unless given
+  std::optional<Knobs> settings;             // in place of the tuner's
+  std::optional<std::uint64_t> seed;         // random unless given
   std::optional<std::uint32_t> repetitions;  // of each case, for `bench`
   bool controls = true;
   bool trace = false;
