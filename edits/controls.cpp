@@ -91,11 +91,6 @@ void relax(Step& step) {
   step.options.semantics.reset();
 }
 
-bool is_in_a_thread_or_a_kernel(const Case& source, const Placed& placed) {
-  return source.agents[placed.at.agent].on == AgentKind::thread ||
-         (placed.parent != nullptr && placed.parent->op == Op::kernel);
-}
-
 bool is_retried_on(const std::vector<Step>& steps, std::size_t cell) {
   const auto retries_on_it = [&](const Loop& loop) {
     return loop.kind == Loop::Kind::retry && steps[loop.until - 1].location == cell;

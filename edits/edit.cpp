@@ -243,6 +243,15 @@ void judge_fences_as_written(Case& source) {
   change_each_step(source, [](Step& step) { step.is_judged_as_written = step.op == Op::fence; });
 }
 
+bool is_in_a_thread_or_a_kernel(const Case& source, const Placed& placed) {
+  return source.agents[placed.at.agent].on == AgentKind::thread ||
+         (placed.parent != nullptr && placed.parent->op == Op::kernel);
+}
+
+bool is_in_a_vector(const Case& source, const Placed& placed) {
+  return placed.step.continues_vector || vector_length(list_at(source, placed.at), index_in_list(placed.at)) > 1;
+}
+
 std::string block_text(const Operands& step) {
   return step.block == every_block ? "" : fmt::format(" in block {}", step.block);
 }

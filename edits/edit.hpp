@@ -99,6 +99,11 @@ bool may_be_spoilt_by(Scope scope, const Operands& step, const Case& source, boo
 // Gives no fence of the case credit for being lowered to a stronger one.
 void judge_fences_as_written(Case& source);
 
+bool is_in_a_thread_or_a_kernel(const Case& source, const Placed& placed);
+
+// Whether the step is any element of a vector access.
+bool is_in_a_vector(const Case& source, const Placed& placed);
+
 // " in block 1", or nothing for a step that names none.
 std::string block_text(const Operands& step);
 

@@ -69,8 +69,7 @@ class SlotFinder {
 
   [[nodiscard]] bool is_on_a_gpu(const Placed& placed) const {
     if (on_all([](const ApiDescriptor& api) { return api.kernels.run_on_host; })) return false;
-    return placed.parent == nullptr ? case_.agents[placed.at.agent].on == AgentKind::thread
-                                    : placed.parent->op == Op::kernel;
+    return is_in_a_thread_or_a_kernel(case_, placed);
   }
 
   // A CPU has one scope.

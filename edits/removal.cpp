@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "litmus/ir/lines.hpp"
 #include "litmus/ir/sites.hpp"
 #include "litmus/lowering/lower.hpp"
 #include "litmus/validate/schedule.hpp"
@@ -61,9 +60,7 @@ std::optional<Position> find_unused_step(const Case& source) {
   for (const Placed& placed : placed_steps(source)) {
     const Step& step = placed.step;
     const bool is_container = step.op == Op::kernel || step.op == Op::batch || step.op == Op::callback;
-    const bool is_in_a_vector =
-        step.continues_vector || vector_length(list_at(source, placed.at), index_in_list(placed.at)) > 1;
-    const bool sets_a_flag = (step.op == Op::store && !is_in_a_vector) || step.op == Op::write_value;
+    const bool sets_a_flag = (step.op == Op::store && !is_in_a_vector(source, placed)) || step.op == Op::write_value;
     if ((is_container && step.steps.empty()) || (sets_a_flag && !read.contains(step.location)) ||
         (calls_allocator(step.op) && !written.contains(step.location)) ||
         (step.op == Op::record && !awaited.contains(step.event)) ||

@@ -70,8 +70,7 @@ class AccessStrengthener {
 
   [[nodiscard]] bool on_device(const Placed& placed) const {
     if (api_.kernels.run_on_host) return false;
-    return placed.parent == nullptr ? case_.agents[placed.at.agent].on == AgentKind::thread
-                                    : placed.parent->op == Op::kernel;
+    return is_in_a_thread_or_a_kernel(case_, placed);
   }
 
   static bool can_name(const Placed& placed, Scope scope) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "edits/strengthen.hpp"
+#include "litmus/ir/bulk_loads.hpp"
 #include "litmus/ir/control_flow.hpp"
 #include "support/text.hpp"
 
@@ -18,7 +19,8 @@ class CopyStrengthener {
   // Of two edits that are equally strong, the search takes the one that was added first.
   void add_all() {
     for (const Placed& placed : to_.steps) {
-      if (is_on_device(placed) && meets_a_bulk_copy(placed.step)) add_proxy_fence(placed, placed.step.location, true);
+      if (is_in_a_thread_or_a_kernel(case_, placed) && meets_a_bulk_copy(placed.step))
+        add_proxy_fence(placed, placed.step.location, true);
     }
     for (const Placed& placed : to_.steps) {
       const Step& step = placed.step;
@@ -44,11 +46,6 @@ class CopyStrengthener {
     to_.list.back().edit.changes.front().goes_first = goes_first;
   }
 
-  [[nodiscard]] bool is_on_device(const Placed& placed) const {
-    return placed.parent == nullptr ? case_.agents[placed.at.agent].on == AgentKind::thread
-                                    : placed.parent->op == Op::kernel;
-  }
-
   [[nodiscard]] bool meets_a_bulk_copy(const Step& access) const {
     if (access.location == no_index || access.is_bulk_copy()) return false;
     return std::ranges::any_of(to_.steps, [&](const Placed& other) {
@@ -70,7 +67,7 @@ class CopyStrengthener {
   // The latest place comes first, since the thread can work until then. A bulk copy into shared memory is in no group.
   void add_group_waits(const Placed& placed) {
     const Step& copy = placed.step;
-    if (copy.is_bulk_copy() && case_.memory[copy.location].is_shared()) return;
+    if (is_bulk_load(case_.memory, copy)) return;
     const Agent& agent = case_.agents[placed.at.agent];
     const std::string owner = placed.parent == nullptr ? agent.name : paths_of_steps(agent)[placed.at.top];
     const std::vector<Step>& steps = list_at(case_, placed.at);
@@ -111,7 +108,7 @@ class CopyStrengthener {
     for (const Placed& placed : to_.steps) {
       const Step& step = placed.step;
       if (step.location == no_index || uses_mbarrier(step.op) || step.continues_vector) continue;
-      if (!is_on_device(placed) || placed.parent != arrival.parent) continue;
+      if (!is_in_a_thread_or_a_kernel(case_, placed) || placed.parent != arrival.parent) continue;
       add(fmt::format("before {}, add an mbarrier_wait at {}{}{}", placed.path, in_quotes(case_.memory[mbarrier].name),
                       phase == 0 ? "" : fmt::format(R"( with "phase": {})", phase), block_text(step)),
           placed.at,

@@ -11,7 +11,6 @@ namespace fenceline {
 namespace {
 
 using Values = std::vector<std::uint32_t>;
-using RareValues = std::array<Values, 2>;  // in the order of RareOutcome
 
 constexpr std::uint32_t k = 1024;
 constexpr std::uint32_t resident_threads = 256;
@@ -41,28 +40,35 @@ void add_device_knobs(KnobSpace& space, const InstanceShape& shape, bool varies_
   space.add({.name = "instances",
              .values = {k * k, k * k, 2 * k * k, 2 * k * k, 4 * k * k, 512 * k, 128 * k},
              .is_size = true,
-             .for_rare_outcomes = {{{128 * k, 512 * k, k * k, 2 * k * k, 2 * k * k}, {k * k, 2 * k * k}}}});
-  space.add({"threads", {128, 128, 256, 256, 64, 512, 1024}, true, varies_threads, {{{}, {128, 256, 256, 512}}}});
-  space.add({.name = "shuffle", .values = {1, 1, 3, 5, 9, 33}, .for_rare_outcomes = {{{}, {1}}}});
-  space.add({.name = "noise", .values = {0, 0, 0, 0, 0, 2, 16}, .for_rare_outcomes = {{{}, {0}}}});
-  space.add({.name = "jitter", .values = {0}, .for_rare_outcomes = {{{0, 3, 15, 15, 15, 63}}}});
-  space.add({.name = "prefetch", .values = {0}, .for_rare_outcomes = {{{0, 1, 1}}}});
-  space.add({.name = "flood", .values = {0}, .for_rare_outcomes = {{{0, 0, 0, 2, 8, 32}}}});
-  space.add({.name = "flood_lines", .values = {1}, .for_rare_outcomes = {{{1, 4, 16}}}});
+             .for_rare_outcomes = {.relayed = {128 * k, 512 * k, k * k, 2 * k * k, 2 * k * k},
+                                   .uneven_visibility = {k * k, 2 * k * k}}});
+  space.add({"threads",
+             {128, 128, 256, 256, 64, 512, 1024},
+             true,
+             varies_threads,
+             {.uneven_visibility = {128, 256, 256, 512}}});
+  space.add({.name = "shuffle", .values = {1, 1, 3, 5, 9, 33}, .for_rare_outcomes = {.uneven_visibility = {1}}});
+  space.add({.name = "noise", .values = {0, 0, 0, 0, 0, 2, 16}, .for_rare_outcomes = {.uneven_visibility = {0}}});
+  space.add({.name = "jitter", .values = {0}, .for_rare_outcomes = {.relayed = {0, 3, 15, 15, 15, 63}}});
+  space.add({.name = "prefetch", .values = {0}, .for_rare_outcomes = {.relayed = {0, 1, 1}}});
+  space.add({.name = "flood", .values = {0}, .for_rare_outcomes = {.relayed = {0, 0, 0, 2, 8, 32}}});
+  space.add({.name = "flood_lines", .values = {1}, .for_rare_outcomes = {.relayed = {1, 4, 16}}});
   Values agents(tuned(shape.threads.size()));
   std::iota(agents.begin(), agents.end(), 1);
   Values mostly_none = agents;
   mostly_none.resize(3 * agents.size());
-  space.add({.name = "burst", .values = {0}, .for_rare_outcomes = {mostly_none, agents}});
+  space.add(
+      {.name = "burst", .values = {0}, .for_rare_outcomes = {.relayed = mostly_none, .uneven_visibility = agents}});
   space.add({.name = "burst_words",
              .values = {1, 2 * k * k, most_burst_words},
              .is_size = true,
-             .for_rare_outcomes = {{{1}, {1, 2 * k * k, 2 * k * k, most_burst_words, most_burst_words}}}});
+             .for_rare_outcomes = {
+                 .relayed = {1}, .uneven_visibility = {1, 2 * k * k, 2 * k * k, most_burst_words, most_burst_words}}});
   add_each(space, "spacing", tuned_cells(shape), {1, 1, 1, 1, 1, 2, 2, 8, 32}, true,
-           {{{2, 2, 2, 8, 8, 32}, {1, 1, 1, 1, 1, 1, 2, 8}}});
+           {.relayed = {2, 2, 2, 8, 8, 32}, .uneven_visibility = {1, 1, 1, 1, 1, 1, 2, 8}});
   const std::vector<ClusterLayout::Cluster>& clusters = shape.layout.clusters;
   if (clusters.size() == 1 || shape.threads_await) return;
-  const RareValues leads{{{}, {0, 0, 0, 1, 2, 4, 8, 16, 32, 64}}};
+  const RareValues leads{.uneven_visibility = {0, 0, 0, 1, 2, 4, 8, 16, 32, 64}};
   space.add({.name = "lead_0", .values = {0, 0, 0, 1, 4, 16, 64}, .for_rare_outcomes = leads});
   for (const ClusterLayout::Cluster& cluster : clusters) {
     if (cluster.number == 0 || cluster.number >= Arrangement::tuned_agents) continue;
@@ -131,16 +137,18 @@ KnobSpace instance_knobs(const InstanceShape& shape, const InstanceLimits& limit
   }
   const bool on_device = limits.mode == ExecutionMode::device;
   if (limits.mode != ExecutionMode::cpu) {
-    add_each(space, "stress", tuned(shape.threads.size()), {0, 0, 0, 0, 1, 1, 2, 4}, false,
-             on_device ? RareValues{{{0, 0, 1, 2, 4, 8}, {0, 0, 0, 0, 1, 2}}} : RareValues{});
+    add_each(
+        space, "stress", tuned(shape.threads.size()), {0, 0, 0, 0, 1, 1, 2, 4}, false,
+        on_device ? RareValues{.relayed = {0, 0, 1, 2, 4, 8}, .uneven_visibility = {0, 0, 0, 0, 1, 2}} : RareValues{});
   }
   // Scattered widely, a line is shared by instances in many blocks, which touch it at different times.
   add_each(space, "scatter", tuned_cells(shape), {1, 1, 1, 3, 9, 33}, false,
-           on_device ? RareValues{{{1, 1, 9, 33, 163}, {1, 9}}} : RareValues{});
+           on_device ? RareValues{.relayed = {1, 1, 9, 33, 163}, .uneven_visibility = {1, 9}} : RareValues{});
   space.add({.name = "window",
              .values = {32, 32, 32, 256, k, 16 * k},
              .is_size = true,
-             .for_rare_outcomes = on_device ? RareValues{{{32, k, 16 * k, 16 * k}, {32}}} : RareValues{}});
+             .for_rare_outcomes =
+                 on_device ? RareValues{.relayed = {32, k, 16 * k, 16 * k}, .uneven_visibility = {32}} : RareValues{}});
   space.add({"offset", {0, 256, 512, 1024, 1792, 2304, 3840}});
   space.fit_with([&](Knobs& knobs) { fit(shape, limits, knobs); });
   return space;

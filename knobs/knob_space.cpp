@@ -20,8 +20,9 @@ const T& pick(const std::vector<T>& choices, std::mt19937_64& random) {
 }
 
 std::vector<std::uint32_t> rare_values(const Knob& knob) {
-  std::vector<std::uint32_t> all;
-  for (const std::vector<std::uint32_t>& some : knob.for_rare_outcomes) all.insert(all.end(), some.begin(), some.end());
+  const auto& [relayed, uneven_visibility] = knob.for_rare_outcomes;
+  std::vector<std::uint32_t> all = relayed;
+  all.insert(all.end(), uneven_visibility.begin(), uneven_visibility.end());
   return all;
 }
 
@@ -46,7 +47,8 @@ bool KnobSpace::has_values_for_rare_outcomes() const {
 Knobs KnobSpace::draw_for(RareOutcome kind, std::mt19937_64& random) const {
   Knobs knobs;
   for (const Knob& knob : knobs_) {
-    const std::vector<std::uint32_t>& own = knob.for_rare_outcomes.at(static_cast<std::size_t>(kind));
+    const RareValues& rare = knob.for_rare_outcomes;
+    const std::vector<std::uint32_t>& own = kind == RareOutcome::relayed ? rare.relayed : rare.uneven_visibility;
     knobs[knob.name] = knob.is_drawn ? pick(own.empty() ? knob.values : own, random) : knob.values.front();
   }
   return fitted(std::move(knobs));

@@ -1,7 +1,6 @@
 // The choices that a test leaves to the harness, and the values that each may take.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <random>
@@ -18,13 +17,19 @@ enum class RareOutcome : std::uint8_t {
   uneven_visibility  // a store reaches some threads before others, which takes dense cells and a busy cache
 };
 
+// A knob's values for each of those kinds.
+struct RareValues {
+  std::vector<std::uint32_t> relayed;
+  std::vector<std::uint32_t> uneven_visibility;
+};
+
 struct Knob {
   std::string name;
   std::vector<std::uint32_t> values;  // the first is the default; one that is listed twice is drawn twice as often
   bool is_size = false;               // any smaller power of two will do as well
   bool is_drawn = true;               // otherwise it keeps its default, unless a replay says otherwise
   // If any, what is drawn in place of `values` in the search for each kind of rare outcome. They may be slow.
-  std::array<std::vector<std::uint32_t>, 2> for_rare_outcomes;
+  RareValues for_rare_outcomes;
 };
 
 // Every set of knobs that it returns is complete and has been fitted.

@@ -58,10 +58,6 @@ bool is_observed(const Case& source, std::size_t agent, std::size_t reg) {
   return used;
 }
 
-bool is_in_a_vector(const Case& source, const Placed& placed) {
-  return placed.step.continues_vector || vector_length(list_at(source, placed.at), index_in_list(placed.at)) > 1;
-}
-
 // False if a step lies wholly beyond the cut.
 bool cut_off(std::vector<Step>& steps, const Case& source, std::uint64_t bytes) {
   return std::ranges::all_of(steps, [&](Step& step) {

@@ -67,6 +67,8 @@ struct Entry {
 
   Kind kind = Kind::wait;
   bool in_kernel = false;  // otherwise a host agent or a callback writes it
+
+  [[nodiscard]] bool can_expire() const { return kind == Kind::wait || kind == Kind::mbarrier_wait; }
 };
 
 // A step, with all that the runner would otherwise have to decide.

@@ -170,9 +170,7 @@ bool may_wait_for_ever(const Plan& plan) {
 }
 
 bool a_kernel_spins(const Plan& plan) {
-  return std::ranges::any_of(plan.entries, [](const Entry& entry) {
-    return entry.in_kernel && (entry.kind == Entry::Kind::wait || entry.kind == Entry::Kind::mbarrier_wait);
-  });
+  return std::ranges::any_of(plan.entries, [](const Entry& entry) { return entry.in_kernel && entry.can_expire(); });
 }
 
 bool a_kernel_waits_for_others(const Plan& plan) {

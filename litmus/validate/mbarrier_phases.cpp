@@ -142,7 +142,7 @@ class PhaseOrder {
 
 }  // namespace
 
-// This order has all the waits of the other two, so a thread that is stuck in one of them is stuck here.
+// These links include every kind of wait, so a thread that any wait blocks for ever is stuck here.
 void check_arrivals_come_first(const Case& source) {
   const std::optional<ThreadStep> stuck = StepPrecedence(source, Links::mbarriers_and_control_barriers).stuck();
   if (!stuck) return;

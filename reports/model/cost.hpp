@@ -100,7 +100,7 @@ Cost blank_cost(const AnyCase& any, const std::string& target);
 // Drops the repetitions in which the driver had lowered the clock for idling, if that leaves a few.
 void drop_downclocked(std::vector<Repetition>& repetitions, std::uint32_t highest_mhz);
 
-// Whether the interval of the device time, or else of the latency, reaches over 2% to either side on average.
+// Whether the interval of the device time, or else of the latency, is wider than 4% of the median.
 bool has_uncertain_median(const std::vector<Repetition>& repetitions);
 
 // Works out the figures from repetitions that ran.

@@ -155,11 +155,8 @@ double TimedSession::enqueue(const Sequence& sequence) {
 
 TimedBatch::Fault TimedSession::find_fault(const Sequence& sequence) {
   const std::vector<Entry>& entries = timing_plan_.plan.entries;
-  const auto can_expire = [](const Entry& it) {
-    return it.kind == Entry::Kind::wait || it.kind == Entry::Kind::mbarrier_wait;
-  };
-  const auto can_fail = [&](const Entry& it) {
-    return it.in_kernel && (can_expire(it) || it.kind == Entry::Kind::check);
+  const auto can_fail = [](const Entry& it) {
+    return it.in_kernel && (it.can_expire() || it.kind == Entry::Kind::check);
   };
   TimedBatch::Fault fault = TimedBatch::Fault::none;
   if (sequence.rounds == 0 || !initialiser_.kernels_have_entries() || std::ranges::none_of(entries, can_fail))
@@ -168,7 +165,7 @@ TimedBatch::Fault TimedSession::find_fault(const Sequence& sequence) {
   for (std::size_t index = 0; index < entries.size(); ++index) {
     for (std::uint32_t slot = 0; slot < sequence.rounds && can_fail(entries[index]); ++slot) {
       const RoundResults::Words& words = batch_.round_results.at(index, slot);
-      if (can_expire(entries[index]) && words[entry::gave_up] != 0) return TimedBatch::Fault::expired;
+      if (entries[index].can_expire() && words[entry::gave_up] != 0) return TimedBatch::Fault::expired;
       if (entries[index].kind == Entry::Kind::check && words[entry::failures] != 0)
         fault = TimedBatch::Fault::failed_check;
     }

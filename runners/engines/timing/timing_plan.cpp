@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "litmus/ir/control_flow.hpp"
+#include "litmus/ir/lines.hpp"
 #include "litmus/ir/sites.hpp"
 #include "runners/common/limits.hpp"
 #include "runners/common/plan_steps.hpp"
@@ -125,8 +126,7 @@ std::string why_needed(const Plan& plan, const Waits& waits, const Position& at)
     return precedes_overlap ? "the next kernel is launched to overlap it" : "";
   }
   const PlannedStep& step = inner[at.inner];
-  if (step.continues_vector || (at.inner + 1 < inner.size() && inner[at.inner + 1].continues_vector))
-    return "it is one element of a vector";
+  if (step.continues_vector || vector_length(inner, at.inner) > 1) return "it is one element of a vector";
   if (step.is_partial_barrier()) return "a block barrier would take its place";
   if (std::string why = why_copies_need(plan, step); !why.empty()) return why;
   const auto uses_it = [&](const PlannedStep& other) {

@@ -205,7 +205,7 @@ TEST(Tuner, FollowsPromiseToKnobsThatDrawsWouldNotFind) {
 TEST(Tuner, TriesTheValuesForRareOutcomesOnlyUntilSomethingHits) {
   KnobSpace space;
   space.add({"usual", {0, 1, 2, 3}});
-  space.add({.name = "slow", .values = {0}, .for_rare_outcomes = {{{1}, {1}}}});
+  space.add({.name = "slow", .values = {0}, .for_rare_outcomes = {.relayed = {1}, .uneven_visibility = {1}}});
   const auto slow_slices = [&](std::uint32_t least_that_hits) {
     Tuner tuner(space, {.seed = 1});
     std::uint32_t slices = 0;
