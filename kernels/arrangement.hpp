@@ -29,13 +29,13 @@ struct Arrangement {
 
   // What a launch without hosts does besides the test's steps.
   enum Disturbance : std::uint8_t {
-    noise,       // loads and scattered stores of scratch memory, by each thread of a spare block in each set
-    flood,       // stores by each of those threads, one after another without a wait
-    flood_mask,  // one less than the lines of scratch memory that those go to, which are a power of two
-    jitter,      // a mask for the number of loads that each warp draws, and adds to its agent's `stress`
-    prefetch,    // if 1, each warp draws which of its cells' lines it brings into its caches beforehand
-    burst,       // the agent, counted from 1, whose threads each store to a random word just before their steps
-    burst_bits,  // those words of scratch memory number 2 to this power
+    noise,               // loads and scattered stores of scratch memory, by each thread of a spare block in each set
+    flood,               // stores by each of those threads, one after another without a wait
+    flood_mask,          // one less than the lines of scratch memory that those go to, which are a power of two
+    jitter,              // a mask for the number of loads that each warp draws, and adds to its agent's `stress`
+    prefetch,            // if 1, each warp draws which of its cells' lines it brings into its caches beforehand
+    leading_store,       // the agent, from 1, whose threads each store to a random word just before their steps
+    leading_store_bits,  // those words of scratch memory number 2 to this power
   };
   static constexpr std::array<std::uint32_t, 7> disturbance_widths{5, 6, 4, 6, 1, 4, 5};  // in bits, of one word
   std::array<std::uint8_t, disturbance_widths.size()> disturbances{};
@@ -93,7 +93,7 @@ inline std::string disturbance_source(Arrangement::Disturbance which) {
 // Results are stored XORed with a key that changes with every launch, so that none can pass for a later launch's.
 inline constexpr std::uint32_t result_key_step = 0x9e3779b1U;
 
-// These hold zeros. The words of a burst follow them, and are never read.
+// These hold zeros. The words of the leading stores follow them, and are never read.
 inline constexpr std::uint32_t scratch_words = 2048;
 
 }  // namespace fenceline

@@ -112,15 +112,15 @@ class InstancesWriter {
     load_scratch();
     out_.line("if (seen != 0) {}", dialect_.store(scratch("0"), "0u"));
     out_.close();
-    if (!shape_.is_resident() && nth < Arrangement::tuned_agents) write_burst(nth);
+    if (!shape_.is_resident() && nth < Arrangement::tuned_agents) write_leading_store(nth);
     out_.close();
   }
 
   // Nothing waits for these stores. They keep a part of the cache busy while the test's own are on their way.
-  void write_burst(std::size_t nth) {
-    out_.open(fmt::format("if ({} == {}u)", disturbance_source(Arrangement::burst), nth + 1));
+  void write_leading_store(std::size_t nth) {
+    out_.open(fmt::format("if ({} == {}u)", disturbance_source(Arrangement::leading_store), nth + 1));
     out_.add("const u32 word = (set * 977u + thread) * 0x9e3779b1u >> 7;");
-    const std::string bits = disturbance_source(Arrangement::burst_bits);
+    const std::string bits = disturbance_source(Arrangement::leading_store_bits);
     out_.add(dialect_.store(scratch(fmt::format("{}u + (word & (1u << {}) - 1u)", scratch_words, bits)), "0u"));
     out_.close();
   }

@@ -57,13 +57,15 @@ void add_device_knobs(KnobSpace& space, const InstanceShape& shape, bool varies_
   std::iota(agents.begin(), agents.end(), 1);
   Values mostly_none = agents;
   mostly_none.resize(3 * agents.size());
-  space.add(
-      {.name = "burst", .values = {0}, .for_rare_outcomes = {.relayed = mostly_none, .uneven_visibility = agents}});
-  space.add({.name = "burst_words",
-             .values = {1, 2 * k * k, most_burst_words},
+  space.add({.name = "leading_store",
+             .values = {0},
+             .for_rare_outcomes = {.relayed = mostly_none, .uneven_visibility = agents}});
+  space.add({.name = "leading_store_words",
+             .values = {1, 2 * k * k, most_leading_store_words},
              .is_size = true,
              .for_rare_outcomes = {
-                 .relayed = {1}, .uneven_visibility = {1, 2 * k * k, 2 * k * k, most_burst_words, most_burst_words}}});
+                 .relayed = {1},
+                 .uneven_visibility = {1, 2 * k * k, 2 * k * k, most_leading_store_words, most_leading_store_words}}});
   add_each(space, "spacing", tuned_cells(shape), {1, 1, 1, 1, 1, 2, 2, 8, 32}, true,
            {.relayed = {2, 2, 2, 8, 8, 32}, .uneven_visibility = {1, 1, 1, 1, 1, 1, 2, 8}});
   const std::vector<ClusterLayout::Cluster>& clusters = shape.layout.clusters;
@@ -109,8 +111,9 @@ void fit(const InstanceShape& shape, const InstanceLimits& limits, Knobs& knobs)
   const bool floods = value_or(knobs, "flood", 0) != 0;
   if (floods || value_or(knobs, "noise", 0) != 0) instances = std::min(instances, most_with_noise);
   if (!floods && knobs.contains("flood_lines")) knobs["flood_lines"] = 1;
-  if (knobs.contains("burst"))
-    knobs["burst_words"] = knobs["burst"] == 0 ? 1 : std::min(knobs["burst_words"], limits.burst_words);
+  if (knobs.contains("leading_store"))
+    knobs["leading_store_words"] =
+        knobs["leading_store"] == 0 ? 1 : std::min(knobs["leading_store_words"], limits.leading_store_words);
   if (limits.ends_long_loops && knobs.contains("jitter"))
     knobs["jitter"] = std::min(knobs["jitter"], most_counted_jitter);
   // A prefetch reads the gap between two instances' cells.
@@ -167,11 +170,11 @@ InstanceTuning instance_tuning(const InstanceShape& shape, const InstanceLimits&
                                     {Arrangement::flood, "flood"},
                                     {Arrangement::jitter, "jitter"},
                                     {Arrangement::prefetch, "prefetch"},
-                                    {Arrangement::burst, "burst"}})
+                                    {Arrangement::leading_store, "leading_store"}})
     arrangement.disturbances.at(which) = static_cast<std::uint8_t>(value_or(knobs, name, 0));
   arrangement.disturbances[Arrangement::flood_mask] = static_cast<std::uint8_t>(value_or(knobs, "flood_lines", 1) - 1);
-  arrangement.disturbances[Arrangement::burst_bits] =
-      static_cast<std::uint8_t>(std::countr_zero(value_or(knobs, "burst_words", 1)));
+  arrangement.disturbances[Arrangement::leading_store_bits] =
+      static_cast<std::uint8_t>(std::countr_zero(value_or(knobs, "leading_store_words", 1)));
   arrangement.period_ticks = value_or(knobs, "pace_ns", 0) * arrangement.per_set * limits.ticks_per_us / 1000;
   for (std::size_t nth = 0; nth < Arrangement::tuned_agents; ++nth) {
     arrangement.lead_bits.at(nth) =

@@ -11,7 +11,8 @@
 namespace fenceline {
 
 inline constexpr std::uint32_t most_offset_bytes = 4096;
-inline constexpr std::uint32_t most_burst_words = 1U << 25;  // 128 MiB, which is more than an H100's L2 cache holds
+// 128 MiB, which is more than an H100's L2 cache holds.
+inline constexpr std::uint32_t most_leading_store_words = 1U << 25;
 
 // Where the thread agents run.
 enum class ExecutionMode {
@@ -26,7 +27,7 @@ struct InstanceLimits {
   std::uint32_t instances = 1;
   std::uint32_t cells = 1;          // room for one cell's copies, with the gaps between them
   std::uint32_t least_spacing = 1;  // in cells
-  std::uint32_t burst_words = most_burst_words;
+  std::uint32_t leading_store_words = most_leading_store_words;
   std::uint32_t sets = 1;
   std::uint32_t least_threads = 1;  // in a block
   std::uint32_t most_threads = 1024;

@@ -166,7 +166,7 @@ class Instances final : public Rounds {
       blocks.push_back(block_on_gpu("results", gpu, std::uint64_t{std::max(shape_.rows, 1U)} * 4));
       if (shape_.spinning_steps > 0)
         blocks.push_back(block_on_gpu("control", gpu, std::max(control::words * 4 / arrangement_.instances, 16U)));
-      const std::uint32_t scratch = scratch_words + (1U << arrangement_.disturbances[Arrangement::burst_bits]);
+      const std::uint32_t scratch = scratch_words + (1U << arrangement_.disturbances[Arrangement::leading_store_bits]);
       if (uses_scratch()) blocks.push_back(block_on_gpu("scratch", gpu, (scratch / arrangement_.instances + 1) * 4ULL));
     }
     if (shape_.is_resident()) blocks.push_back({"pace", {MemoryKind::host}, 4});

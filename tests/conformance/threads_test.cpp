@@ -191,8 +191,8 @@ TEST_F(Threads, ReplayRunsOnlyTheRecordedSettings) {
 
 // With a barrier the kernel is written another way. CPU threads have none of these knobs, and ignore them.
 TEST_F(Threads, DisturbancesChangeNoValue) {
-  const Knobs knobs{{"jitter", 63},      {"prefetch", 1}, {"flood", 8},
-                    {"flood_lines", 16}, {"noise", 2},    {"scatter_0", 33}};
+  const Knobs knobs{{"jitter", 63}, {"prefetch", 1},   {"flood", 8},         {"flood_lines", 16},
+                    {"noise", 2},   {"scatter_0", 33}, {"leading_store", 1}, {"leading_store_words", 4096}};
   for (const Case& source : cases_of(R"("params": {"between": {"nothing": [], "barrier": {"op": "control_barrier"}}},
     "memory": {"x": {"kind": "device", "init": 7}, "y": {"kind": "device", "init": 3, "width": 64}},
     "agents": {"a": {"on": "thread", "steps": [{"op": "load", "at": "y", "into": "r"}, "$between", {"op": "rmw", "at": "x"}]},
@@ -203,7 +203,8 @@ TEST_F(Threads, DisturbancesChangeNoValue) {
     if (api() == Api::cpu) continue;
     ASSERT_EQ(observation.trials.size(), 1U);
     EXPECT_THAT(observation.trials[0].knobs,
-                testing::IsSupersetOf({testing::Pair("prefetch", 1), testing::Pair("flood", 8)}));
+                testing::IsSupersetOf(
+                    {testing::Pair("prefetch", 1), testing::Pair("flood", 8), testing::Pair("leading_store", 1)}));
   }
 }
 

@@ -145,9 +145,10 @@ Capacity::Capacity(const Plan& plan, const InstanceShape& shape, const Device& d
       throw Unsupported("an instance may have at most 8 MiB of managed memory in a payload");
     }
   }
-  const std::uint64_t room_for_bursts = bytes_allowed(MemoryKind::device, software, traits) / 2 / 4;
-  burst_words = static_cast<std::uint32_t>(
-      mode == ExecutionMode::device ? std::bit_floor(std::clamp<std::uint64_t>(room_for_bursts, 1, burst_words)) : 1);
+  const std::uint64_t room_for_words = bytes_allowed(MemoryKind::device, software, traits) / 2 / 4;
+  leading_store_words = static_cast<std::uint32_t>(
+      mode == ExecutionMode::device ? std::bit_floor(std::clamp<std::uint64_t>(room_for_words, 1, leading_store_words))
+                                    : 1);
   cells = std::max(power_below(most_cells), least_spacing);
   most = std::min({most, std::uint64_t{cells / least_spacing},
                    bytes_allowed(MemoryKind::device, software, traits) / 4 / std::max(shape.rows, 1U)});

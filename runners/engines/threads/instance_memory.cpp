@@ -52,7 +52,7 @@ InstanceMemory::InstanceMemory(DeviceContext& device_context, const Plan& plan, 
     const Allocation on_device{MemoryKind::device, gpu};
     claim(bookkeeping_[gpu].results, on_device, std::uint64_t{shape.rows} * capacity.instances * 4);
     if (gpu == 0) claim(bins_, on_device, std::uint64_t{histogram_room} * 4);
-    claim(bookkeeping_[gpu].scratch, on_device, (std::uint64_t{scratch_words} + capacity.burst_words) * 4);
+    claim(bookkeeping_[gpu].scratch, on_device, (std::uint64_t{scratch_words} + capacity.leading_store_words) * 4);
     claim(bookkeeping_[gpu].control, on_device, std::uint64_t{control::words} * 4);
   }
   if (capacity.mode == ExecutionMode::resident) claim(pace_, {MemoryKind::host}, 4);

@@ -89,7 +89,7 @@ TEST(InstanceKnobs, EveryDrawFitsAndGivesEachInstanceCellsOfItsOwn) {
       const Arrangement arrangement = instance_tuning(shape, capacity, knobs).arrangement;
       ASSERT_LE(arrangement.per_set * shape.warps * shape.lanes, arrangement.threads);
       ASSERT_EQ(arrangement.threads / shape.warps % capacity.traits.widest_warp, 0U);
-      ASSERT_LE(1U << arrangement.disturbances[Arrangement::burst_bits], capacity.burst_words);
+      ASSERT_LE(1U << arrangement.disturbances[Arrangement::leading_store_bits], capacity.leading_store_words);
       for (std::size_t which = 0; which < arrangement.disturbances.size(); ++which)
         ASSERT_LT(arrangement.disturbances.at(which), 1U << Arrangement::disturbance_widths.at(which)) << which;
       std::set<std::uint32_t> cells;
