@@ -202,7 +202,7 @@ void add_bench(Options options) {
   CampaignOptions& campaign = options.arguments.campaign;
   options.paths();
   options.targets_and_selection("Run only on these, as in cuda:0,vulkan");
-  options.duration("--time", "For each target's whole run (40s, and 0.1s a repetition at most)", campaign.time);
+  options.duration("--time", "For each target's whole run (50s, and 0.1s a repetition at most)", campaign.time);
   options.count<std::uint32_t>("--repetitions", "Set each case up this often; an interval takes 6 (10 to 100)",
                                campaign.repetitions, 1, 1000);
   options.seed("For the order of the repetitions and of their timed batches (random)");

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "apis/apis.hpp"
+#include "campaign/bench/runner_restarts.hpp"
 #include "campaign/scheduling/progress_view.hpp"
 #include "campaign/scheduling/time_budget.hpp"
 #include "campaign/targets/target_link.hpp"
@@ -14,13 +15,16 @@
 namespace fenceline {
 namespace {
 
-constexpr Seconds default_time{40};
+constexpr Seconds default_time{50};
 constexpr Seconds least_grace{15};
 // A repetition's usual length if few cases share the default time, and its greatest if the time is given.
 constexpr Seconds default_repetition{0.1};
 constexpr Seconds longest_repetition{2};
+// The repetitions are spread over so many runners, as far as starting them fits into this share of the time.
+constexpr std::uint32_t processes = 5;
+constexpr double most_for_restarts = 0.25;
 // Unless their number is given, a case with an uncertain median gets further repetitions, in this share of the time.
-constexpr double further_share = 0.25;
+constexpr double further_share = 0.3;
 constexpr Seconds least_further_time{1};
 constexpr std::size_t most_repetitions = 100;
 
@@ -73,11 +77,11 @@ class TargetBench {
 
     // A first repetition compiles the kernels, finds what the device refuses, and lets the clocks rise. Its samples
     // are dropped.
-    std::vector<TimedCase*> order;
+    std::vector<TimedCase*> running;
     for (TimedCase& timed : timed_cases) {
       if (!is_running(timed)) continue;
-      if (repeat(timed, Seconds(0))) {
-        order.insert(order.end(), repetitions, &timed);
+      if (repeat(timed, Seconds(0), /*times_steps=*/true)) {
+        running.push_back(&timed);
       } else {
         for (std::uint32_t turn = 0; turn < repetitions; ++turn) progress_.finished(Status::unsupported);
       }
@@ -85,17 +89,13 @@ class TargetBench {
     // Judging and compiling are charged a part of the time at most, and the rest comes on top.
     began_ = std::max(began_, from_now(-time_ * TimeBudget::most_for_overhead));
     is_timing_ = true;
-    // The repetitions of all cases are interleaved, so that drift in the machine favours no case.
-    std::ranges::shuffle(order, random_);
     const Seconds available = time_left();
-    const Seconds reserved = options_.repetitions ? Seconds(0) : available * further_share;
-    std::size_t left = order.size();
-    for (TimedCase* timed : order) sample(*timed, (time_left() - reserved) / static_cast<double>(left--));
-    if (!options_.repetitions && !order.empty()) {
-      const Seconds usual = (available - reserved) / static_cast<double>(order.size());
+    const Seconds usual =
+        repeat_all(running, repetitions, options_.repetitions ? Seconds(0) : available * further_share);
+    if (!options_.repetitions) {
       // A bench of a few cases leaves most of its time unused, and should stay short.
       const Seconds spent = available - time_left();
-      repeat_uncertain(timed_cases, usual, std::max(time_left() - std::max(spent, least_further_time), Seconds(0)));
+      repeat_uncertain(running, usual, std::max(time_left() - std::max(spent, least_further_time), Seconds(0)));
     }
 
     for (TimedCase& timed : timed_cases) {
@@ -114,33 +114,56 @@ class TargetBench {
  private:
   [[nodiscard]] Seconds time_left() const { return time_ - (Clock::now() - began_); }
 
-  // Those cases take turns until none is left, or only `unused` of the time is.
-  void repeat_uncertain(std::vector<TimedCase>& timed_cases, Seconds share, Seconds unused) {
-    std::vector<TimedCase*> uncertain;
-    uncertain.reserve(timed_cases.size());
-    for (TimedCase& timed : timed_cases) uncertain.push_back(&timed);
-    while (!uncertain.empty()) {
-      std::erase_if(uncertain, [](const TimedCase* timed) {
+  // In each turn every case has one repetition, so that neither drift in the machine nor a slow process favours any.
+  // Leaves `reserved` of the time, and returns a repetition's mean share of the rest.
+  Seconds repeat_all(std::vector<TimedCase*>& cases, std::uint32_t turns, Seconds reserved) {
+    const std::uint32_t turns_per_process = (turns + processes - 1) / processes;
+    const Seconds for_restarts = time_ * most_for_restarts;
+    const std::size_t all = cases.size() * turns;
+    std::size_t left = all;
+    Seconds mean_share{0};
+    for (std::uint32_t turn = 0; turn < turns && left > 0; ++turn) {
+      if (turn > 0 && turn % turns_per_process == 0 && complete_)
+        restarts_.restart_within(for_restarts - restarts_.total_cost());
+      // The restarts that are yet to come need their time too. What restarts took beyond their share comes on top.
+      const Seconds to_come = restarts_.last_cost() * ((turns - 1 - turn) / turns_per_process);
+      const Seconds kept = reserved + std::min(to_come, for_restarts - restarts_.total_cost());
+      std::ranges::shuffle(cases, random_);
+      for (TimedCase* timed : cases) {
+        const Seconds share = (time_left() - kept) / static_cast<double>(left--);
+        mean_share += share / static_cast<double>(all);
+        sample(*timed, share, /*times_steps=*/true);
+      }
+    }
+    return mean_share;
+  }
+
+  // The cases with an uncertain median take turns until none is left, or only `unused` of the time is.
+  void repeat_uncertain(std::vector<TimedCase*> cases, Seconds share, Seconds unused) {
+    while (true) {
+      std::erase_if(cases, [](const TimedCase* timed) {
         return timed->cost.status != Status::ran || timed->repetitions.size() >= most_repetitions ||
                !has_uncertain_median(timed->repetitions);
       });
-      std::ranges::shuffle(uncertain, random_);
-      for (TimedCase* timed : uncertain) {
+      if (cases.empty() || !complete_) return;
+      if (restarts_.has_repaid_start()) restarts_.restart_within((time_left() - unused) / 2);
+      std::ranges::shuffle(cases, random_);
+      for (TimedCase* timed : cases) {
         if (!complete_ || time_left() <= unused) return;
         progress_.add_case();
-        sample(*timed, share);
+        sample(*timed, share, /*times_steps=*/false);
       }
     }
   }
 
-  void sample(TimedCase& timed, Seconds share) {
+  void sample(TimedCase& timed, Seconds share, bool times_steps) {
     const Seconds most = options_.time ? longest_repetition : default_repetition;
-    std::optional<Repetition> repetition = repeat(timed, std::clamp(share, Seconds(1e-6), most));
+    std::optional<Repetition> repetition = repeat(timed, std::clamp(share, Seconds(1e-6), most), times_steps);
     if (repetition) timed.repetitions.push_back(std::move(*repetition));
   }
 
   // A case that has failed once is not tried again.
-  std::optional<Repetition> repeat(TimedCase& timed, Seconds seconds) {
+  std::optional<Repetition> repeat(TimedCase& timed, Seconds seconds, bool times_steps) {
     Cost& cost = timed.cost;
     if (cost.status != Status::ran) {
       progress_.finished(Status::unsupported);
@@ -153,7 +176,9 @@ class TargetBench {
     progress_.running(cost.case_name);
     const Clock::time_point start = Clock::now();
     const std::uint64_t seed = case_seed(seed_, cost.case_sha256) + timed.runs_so_far++;
-    Repetition repetition = link_.measure(*timed.source, {seconds.count(), timed.most_rounds, seed});
+    Repetition repetition = link_.measure(*timed.source, {seconds.count(), timed.most_rounds, seed, times_steps});
+    repetition.process = restarts_.count();
+    restarts_.add_time_compiling();
     progress_.finished(repetition.status);
     // Time lost to a hang or in a queue is not taken from the other cases.
     const auto queued = std::chrono::duration_cast<Clock::duration>(link_.take_time_lost());
@@ -178,6 +203,7 @@ class TargetBench {
   const CampaignOptions& options_;
   ProgressView& progress_;
 
+  RunnerRestarts restarts_{link_, options_.runner};
   std::mt19937_64 random_{seed_};
   Seconds time_ = options_.time.value_or(default_time);
   Clock::time_point began_ = Clock::now();

@@ -40,6 +40,7 @@ struct Repetition {
   std::vector<StepSamples> steps;
   ClockReading clocks;
   std::vector<std::string> gpus;  // as in an Observation
+  std::uint32_t process = 0;      // which of the bench's runners measured it; the runner does not say
 };
 
 }  // namespace fenceline

@@ -11,24 +11,35 @@
 namespace fenceline {
 namespace {
 
+// `pick` gives a repetition's samples.
 template <typename Pick>
-std::vector<std::vector<double>> gather(const std::vector<Repetition>& repetitions, const Pick& pick) {
+std::optional<Figure> figure_of(const std::vector<Repetition>& repetitions, const Pick& pick) {
   std::vector<std::vector<double>> samples;
-  samples.reserve(repetitions.size());
-  for (const Repetition& repetition : repetitions) samples.push_back(std::invoke(pick, repetition));
-  return samples;
-}
-
-std::optional<Figure> figure_of(const std::vector<std::vector<double>>& samples) {
-  const std::optional<Estimate> overall = estimate_over(samples);
+  std::map<std::uint32_t, std::vector<double>> medians_by_process;
+  for (const Repetition& repetition : repetitions) {
+    const std::vector<double>& own = samples.emplace_back(std::invoke(pick, repetition));
+    if (!own.empty()) medians_by_process[repetition.process].push_back(median(own));
+  }
+  std::optional<Estimate> overall = estimate_over(samples);
   if (!overall) return std::nullopt;
+
+  // The repetitions of one process may be alike, and then more of them narrow the interval with no right to.
+  std::vector<std::vector<double>> processes;
+  processes.reserve(medians_by_process.size());
+  for (auto& [process, medians] : medians_by_process) processes.push_back(std::move(medians));
+  const std::optional<Estimate> over_processes = estimate_over(processes);
+  if (over_processes && over_processes->low_ns && over_processes->high_ns && overall->low_ns && overall->high_ns) {
+    overall->low_ns = std::min(*overall->low_ns, *over_processes->low_ns);
+    overall->high_ns = std::max(*overall->high_ns, *over_processes->high_ns);
+  }
   return Figure{*overall, medians_of(samples)};
 }
 
 StepCost step_cost(const std::vector<Repetition>& repetitions, std::size_t index) {
   const StepSamples& first = repetitions.front().steps[index];
   const auto over = [&](std::vector<double> StepSamples::* member) {
-    return estimate_over(gather(repetitions, [&](const Repetition& it) { return it.steps.at(index).*member; }));
+    const auto figure = figure_of(repetitions, [&](const Repetition& it) { return it.steps.at(index).*member; });
+    return figure ? std::optional(figure->estimate) : std::nullopt;
   };
   StepCost step{first.step, first.op, first.operations, over(&StepSamples::device_ns), over(&StepSamples::enqueue_ns)};
   if (!step.device) step.no_marginal = first.no_samples;
@@ -121,10 +132,11 @@ void drop_downclocked(std::vector<Repetition>& repetitions, std::uint32_t highes
 
 bool has_uncertain_median(const std::vector<Repetition>& repetitions) {
   constexpr double widest_interval = 0.04;  // of the median
-  std::optional<Estimate> time = estimate_over(gather(repetitions, &Repetition::device_ns));
-  if (!time) time = estimate_over(gather(repetitions, &Repetition::latency_ns));
-  return time && time->low_ns && time->high_ns &&
-         *time->high_ns - *time->low_ns > widest_interval * std::abs(time->p50_ns);
+  std::optional<Figure> figure = figure_of(repetitions, &Repetition::device_ns);
+  if (!figure) figure = figure_of(repetitions, &Repetition::latency_ns);
+  if (!figure) return false;
+  const Estimate& time = figure->estimate;
+  return time.low_ns && time.high_ns && *time.high_ns - *time.low_ns > widest_interval * std::abs(time.p50_ns);
 }
 
 void add_figures(Cost& cost, const std::vector<Repetition>& repetitions) {
@@ -132,9 +144,9 @@ void add_figures(Cost& cost, const std::vector<Repetition>& repetitions) {
   cost.repetitions = static_cast<std::uint32_t>(repetitions.size());
   cost.gpus = repetitions.back().gpus;
   cost.rounds_per_lap = repetitions.back().rounds;
-  cost.device = figure_of(gather(repetitions, &Repetition::device_ns));
-  cost.enqueue = figure_of(gather(repetitions, &Repetition::enqueue_ns));
-  cost.latency = figure_of(gather(repetitions, &Repetition::latency_ns));
+  cost.device = figure_of(repetitions, &Repetition::device_ns);
+  cost.enqueue = figure_of(repetitions, &Repetition::enqueue_ns);
+  cost.latency = figure_of(repetitions, &Repetition::latency_ns);
   if (!cost.device) cost.no_device = repetitions.front().no_device;
   for (std::size_t step = 0; step < repetitions.front().steps.size(); ++step) {
     cost.steps.push_back(step_cost(repetitions, step));

@@ -60,6 +60,7 @@ void list_body(Is<Measure> auto& measure, const auto& field) {
   field("seconds", measure.budget.seconds);
   field("most_rounds", measure.budget.most_rounds);
   field("seed", measure.budget.seed);
+  field("times_steps", measure.budget.times_steps);
 }
 
 void list_body(Is<Emit> auto& emit, const auto& field) {
@@ -84,6 +85,7 @@ void list_body(Is<Finished> auto& finished, const auto& field) {
 void list_body(Is<Measured> auto& measured, const auto& field) {
   field("repetition", measured.repetition);
   field("new_libraries", measured.new_libraries);
+  field("compile_seconds", measured.compile_seconds);
 }
 
 ordered_json write(const Listings& reply) {

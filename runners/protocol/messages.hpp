@@ -17,7 +17,7 @@
 namespace fenceline::protocol {
 
 // Raise it with every change to a message. Only the greeting stays the same from one version to the next.
-inline constexpr std::uint64_t version = 6;
+inline constexpr std::uint64_t version = 7;
 
 // A line that is no message. what() says how.
 class Malformed : public std::runtime_error {
@@ -67,6 +67,7 @@ struct Finished {
 struct Measured {
   Repetition repetition;
   std::vector<LibraryHash> new_libraries;
+  double compile_seconds = 0;
 };
 
 struct Listings {

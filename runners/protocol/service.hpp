@@ -45,6 +45,7 @@ struct TimingBudget {
   double seconds = 0;                     // set-up included; a few samples of everything are taken however short it is
   std::uint32_t most_rounds = max_depth;  // in a timed batch
   std::uint64_t seed = 0;
+  bool times_steps = true;  // if not, it ends once the whole round has had its usual part of the time
 };
 
 // One part of what `fenceline emit` prints.

@@ -36,10 +36,9 @@ TEST_F(Bench, DropsTheWarmUpAndInterleavesTheRest) {
   EXPECT_THAT(dearer["device"]["p99_ns"].get<double>(), AllOf(Ge(2000), Le(2003)));
   EXPECT_THAT(dearer["rank"]["over_reference"]["ns"].get<double>(), testing::DoubleNear(1000, 3));
 
-  // Two in 138 billion orders have only one change of case after the warm-up.
-  std::vector<std::string> order = box.logged("cpu", "measure");
+  const std::vector<std::string> order = box.logged("cpu", "measure");
   ASSERT_EQ(order.size(), 42);
-  EXPECT_GT(std::unique(order.begin() + 2, order.end()) - order.begin(), 4);
+  for (std::size_t turn = 0; turn < order.size(); turn += 2) EXPECT_NE(order[turn], order[turn + 1]) << turn;
 }
 
 // The double's samples vary by 3 ns: little of 2,000, and much of 10.
@@ -48,10 +47,30 @@ TEST_F(Bench, RepeatsACaseWhoseMedianIsUncertainUnlessTheNumberIsGiven) {
   EXPECT_EQ(box.fenceline({"bench", "acts.json"}).status, 0);
   EXPECT_EQ(costs()[0]["repetitions"], 10);
   EXPECT_THAT(costs()[1]["repetitions"].get<int>(), AllOf(Ge(11), Le(100)));
+  EXPECT_THAT(box.logged("cpu", "without_steps"),
+              AllOf(testing::SizeIs(costs()[1]["repetitions"].get<std::size_t>() - 10), testing::Each("ns10")));
   EXPECT_EQ(box.report("fenceline-costs.json")["complete"], true);
 
   EXPECT_EQ(box.fenceline({"bench", "acts.json", "--repetitions", "10"}).status, 0);
   EXPECT_EQ(costs()[1]["repetitions"], 10);
+}
+
+TEST(BenchInProcesses, OneThatIsSlowWidensTheIntervalAndLeavesTheMedian) {
+  Sandbox box;
+  box.add_double("cpu", "slow_in_its_first_process");
+  box.write_acts({"ns2000"});
+  ASSERT_EQ(box.fenceline({"bench", "acts.json", "--repetitions", "10"}).status, 0);
+  const json device = box.report("fenceline-costs.json")["costs"][0]["device"];
+  EXPECT_NEAR(device["p50_ns"].get<double>(), 2000, 3);
+  EXPECT_GE(device["high_ns"].get<double>(), 4000);
+}
+
+TEST(BenchInProcesses, BehindALauncherThereIsOne) {
+  Sandbox box;
+  box.add_double("cpu", "slow_in_its_first_process");
+  box.write_acts({"ns2000"});
+  ASSERT_EQ(box.fenceline({"bench", "acts.json", "--launcher", "env"}).status, 0);
+  EXPECT_NEAR(box.report("fenceline-costs.json")["costs"][0]["device"]["low_ns"].get<double>(), 4000, 3);
 }
 
 TEST_F(Bench, TheSeedFixesTheOrderOfRepetitions) {

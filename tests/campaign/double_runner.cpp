@@ -206,7 +206,9 @@ class Double : public Service {
     misbehave(act.starts_with("later_") ? act.substr(6) : act, [](const Observation& /*so_far*/) { return true; });
     const auto fences = static_cast<double>(std::ranges::count(source.agents[0].steps, Op::fence, &Step::op));
     const double ns = (act.starts_with("ns") ? std::stod(act.substr(2)) : 1) + 1000 * fences;
-    const double sample = is_warm_up ? 1e9 : ns + static_cast<double>(budget.seed % 4);
+    if (mode_ == "slow_in_its_first_process") is_slow_ |= std::filesystem::create_directory(link_ + ".slow");
+    if (!budget.times_steps) log("without_steps " + act);
+    const double sample = is_warm_up ? 1e9 : (is_slow_ ? 2 * ns : ns) + static_cast<double>(budget.seed % 4);
     return {.rounds = 8, .device_ns = {sample}, .enqueue_ns = {2 * sample}, .latency_ns = {3 * sample}};
   }
 
@@ -296,6 +298,7 @@ class Double : public Service {
 
   std::string link_;
   std::string mode_;
+  bool is_slow_ = false;
   FileDescriptor protocol_{::dup(STDOUT_FILENO)};
 };
 

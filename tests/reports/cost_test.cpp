@@ -66,6 +66,21 @@ TEST(Ranking, NamesTheCheapestThatIsGuaranteedAndNotTheCheapest) {
                     HasSubstr("Cheapest guaranteed: t[by=safe]\n")));
 }
 
+// Five processes agree, and a sixth does not. It has too few of the repetitions to reach their own interval.
+TEST(Figures, HaveAnIntervalNoNarrowerThanThatOfTheProcesses) {
+  std::vector<Repetition> repetitions;
+  for (std::uint32_t nth = 0; nth < 60; ++nth)
+    repetitions.push_back({.device_ns = {nth < 50 ? 1000.0 : 1500.0}, .process = nth / 10});
+  Cost cost;
+  add_figures(cost, repetitions);
+  EXPECT_EQ(cost.device.value().estimate.p50_ns, 1000);
+  EXPECT_EQ(cost.device.value().estimate.high_ns, 1500);
+  EXPECT_TRUE(has_uncertain_median(repetitions));
+
+  for (Repetition& repetition : repetitions) repetition.process = 0;
+  EXPECT_FALSE(has_uncertain_median(repetitions));
+}
+
 TEST(Ranking, KeepsSizesAndTargetsApartAndLeavesOutWhatFailed) {
   std::vector<Cost> costs = {costing("a", 1000, Contract::allowed), costing("b", 2000, Contract::forbidden, 128),
                              costing("c", 2000, Contract::forbidden), costing("d", 500, Contract::forbidden)};

@@ -25,7 +25,7 @@ class ThreadCosts {
   Repetition measure(double limit_seconds) {
     Repetition result{.rounds = instances_.rounds(), .no_device = "threads have no queue; their time is the latency"};
     const std::vector<Omission> omissions = list_steps_of_threads(plan_);
-    precompile(omissions);
+    precompile(budget_.times_steps ? omissions : std::vector<Omission>{});
     whole_ = instances_.prepare(plan_);
     const Variant empty = instances_.prepare(without_steps(plan_));
     if (find_distance(empty) && instances_.time(whole_, distance_))
@@ -39,7 +39,7 @@ class ThreadCosts {
                                                                    .operations = omission.operations,
                                                                    .no_samples = omission.refusal});
       if (!omission.refusal.empty()) continue;
-      if (seconds_since(start_) > limit_seconds) {
+      if (!budget_.times_steps || seconds_since(start_) > limit_seconds) {
         samples.no_samples = "its turn did not come in time";
         continue;
       }

@@ -125,6 +125,14 @@ class TimedBatches : public testing::Test {
   DeviceContext device_context{std::make_unique<PricedDevice>(machine)};
 };
 
+TEST_F(TimedBatches, TimeTheRoundAloneIfAsked) {
+  const Sketch sketch{.q = steps(barrier, signal_flag), .cpu = await_flag};
+  const Repetition found = time_batches(device_context, lower(sketch.parsed(), Api::cpu),
+                                        {.limit_seconds = 1e6, .most_rounds = 64, .batch_us = 1e6, .steps = false});
+  EXPECT_THAT(found.device_ns, all_are(900));
+  EXPECT_THAT(found.steps, AllOf(testing::SizeIs(2), Each(testing::Field(&StepSamples::device_ns, IsEmpty()))));
+}
+
 TEST_F(TimedBatches, ChargeARoundNeitherForTimestampsNorForItsGraphsLaunch) {
   for (const char* submit : {"", as_graph}) {
     const Repetition found = time({.q = steps(barrier, signal_flag), .cpu = await_flag, .q_keys = submit});
