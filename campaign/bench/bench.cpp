@@ -1,10 +1,10 @@
 #include "campaign/bench/bench.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "apis/apis.hpp"
-#include "campaign/bench/runner_restarts.hpp"
 #include "campaign/scheduling/progress_view.hpp"
 #include "campaign/scheduling/time_budget.hpp"
 #include "campaign/targets/target_link.hpp"
@@ -21,7 +21,7 @@ constexpr Seconds least_grace{15};
 constexpr Seconds default_repetition{0.1};
 constexpr Seconds longest_repetition{2};
 // The repetitions are spread over so many runners, as far as starting them fits into this share of the time.
-constexpr std::uint32_t processes = 5;
+constexpr std::uint32_t most_processes = 5;
 constexpr double most_for_restarts = 0.25;
 // Unless their number is given, a case with an uncertain median gets further repetitions, in this share of the time.
 constexpr double further_share = 0.3;
@@ -75,17 +75,15 @@ class TargetBench {
     progress_.begin_target(
         target_, static_cast<std::size_t>(std::ranges::count_if(timed_cases, is_running)) * (repetitions + 1));
 
-    // A first repetition compiles the kernels, finds what the device refuses, and lets the clocks rise. Its samples
-    // are dropped.
     std::vector<TimedCase*> running;
     for (TimedCase& timed : timed_cases) {
-      if (!is_running(timed)) continue;
-      if (repeat(timed, Seconds(0), /*times_steps=*/true)) {
-        running.push_back(&timed);
-      } else {
-        for (std::uint32_t turn = 0; turn < repetitions; ++turn) progress_.finished(Status::unsupported);
-      }
+      if (is_running(timed)) running.push_back(&timed);
     }
+    const Clock::time_point start = Clock::now();
+    warm_up(running, /*times_steps=*/true);
+    start_time_ = Clock::now() - start;
+    const auto refused = std::erase_if(running, [&](const TimedCase* timed) { return !is_running(*timed); });
+    for (std::size_t skipped = 0; skipped < refused * repetitions; ++skipped) progress_.finished(Status::unsupported);
     // Judging and compiling are charged a part of the time at most, and the rest comes on top.
     began_ = std::max(began_, from_now(-time_ * TimeBudget::most_for_overhead));
     is_timing_ = true;
@@ -114,22 +112,43 @@ class TargetBench {
  private:
   [[nodiscard]] Seconds time_left() const { return time_ - (Clock::now() - began_); }
 
+  // A first repetition compiles the kernels, finds what the device refuses, and lets the clocks rise. Its samples are
+  // dropped. It also allocates the memory that the later ones reuse. Where that lands can shift a cost by several
+  // percent, so each process takes the cases in the same order.
+  void warm_up(const std::vector<TimedCase*>& cases, bool times_steps) {
+    for (TimedCase* timed : cases) repeat(*timed, Seconds(0), times_steps);
+  }
+
+  // A cost can be alike in all repetitions of one process, and far from that in the next.
+  void restart_runner(const std::vector<TimedCase*>& cases, bool times_steps) {
+    const Clock::time_point start = Clock::now();
+    link_.close();
+    ++process_;
+    for (std::size_t nth = 0; nth < cases.size(); ++nth) progress_.add_case();
+    warm_up(cases, times_steps);
+    start_time_ = Clock::now() - start;
+  }
+
+  // How many restarts fit into that time. Behind a launcher each could wait in a scheduler's queue, and land on
+  // another node, so there are none.
+  [[nodiscard]] double restarts_within(Seconds time) const {
+    return options_.runner.launcher.empty() ? std::floor(time / std::max(start_time_, Seconds(1e-6))) : 0;
+  }
+
   // In each turn every case has one repetition, so that neither drift in the machine nor a slow process favours any.
   // Leaves `reserved` of the time, and returns a repetition's mean share of the rest.
-  Seconds repeat_all(std::vector<TimedCase*>& cases, std::uint32_t turns, Seconds reserved) {
-    const std::uint32_t turns_per_process = (turns + processes - 1) / processes;
-    const Seconds for_restarts = time_ * most_for_restarts;
+  Seconds repeat_all(const std::vector<TimedCase*>& cases, std::uint32_t turns, Seconds reserved) {
+    const auto processes = static_cast<std::uint32_t>(
+        std::min<double>(1 + restarts_within(time_ * most_for_restarts), std::min(most_processes, turns)));
     const std::size_t all = cases.size() * turns;
     std::size_t left = all;
     Seconds mean_share{0};
-    for (std::uint32_t turn = 0; turn < turns && left > 0; ++turn) {
-      if (turn > 0 && turn % turns_per_process == 0 && complete_)
-        restarts_.restart_within(for_restarts - restarts_.total_cost());
-      // The restarts that are yet to come need their time too. What restarts took beyond their share comes on top.
-      const Seconds to_come = restarts_.last_cost() * ((turns - 1 - turn) / turns_per_process);
-      const Seconds kept = reserved + std::min(to_come, for_restarts - restarts_.total_cost());
-      std::ranges::shuffle(cases, random_);
-      for (TimedCase* timed : cases) {
+    std::vector<TimedCase*> order = cases;
+    for (std::uint32_t turn = 0; turn < turns && complete_; ++turn) {
+      if (std::uint64_t{turn} * processes / turns > process_) restart_runner(cases, /*times_steps=*/true);
+      const Seconds kept = reserved + start_time_ * (processes - 1 - process_);
+      std::ranges::shuffle(order, random_);
+      for (TimedCase* timed : order) {
         const Seconds share = (time_left() - kept) / static_cast<double>(left--);
         mean_share += share / static_cast<double>(all);
         sample(*timed, share, /*times_steps=*/true);
@@ -138,15 +157,20 @@ class TargetBench {
     return mean_share;
   }
 
-  // The cases with an uncertain median take turns until none is left, or only `unused` of the time is.
+  // The cases with an uncertain median take turns until none is left, or only `unused` of the time is. A runner is
+  // replaced once it has measured for as long as it took to start.
   void repeat_uncertain(std::vector<TimedCase*> cases, Seconds share, Seconds unused) {
+    Clock::time_point replace_at = Clock::now();
     while (true) {
       std::erase_if(cases, [](const TimedCase* timed) {
         return timed->cost.status != Status::ran || timed->repetitions.size() >= most_repetitions ||
                !has_uncertain_median(timed->repetitions);
       });
       if (cases.empty() || !complete_) return;
-      if (restarts_.has_repaid_start()) restarts_.restart_within((time_left() - unused) / 2);
+      if (Clock::now() >= replace_at && restarts_within(time_left() - unused) >= 2) {
+        restart_runner(cases, /*times_steps=*/false);
+        replace_at = from_now(start_time_);
+      }
       std::ranges::shuffle(cases, random_);
       for (TimedCase* timed : cases) {
         if (!complete_ || time_left() <= unused) return;
@@ -177,8 +201,7 @@ class TargetBench {
     const Clock::time_point start = Clock::now();
     const std::uint64_t seed = case_seed(seed_, cost.case_sha256) + timed.runs_so_far++;
     Repetition repetition = link_.measure(*timed.source, {seconds.count(), timed.most_rounds, seed, times_steps});
-    repetition.process = restarts_.count();
-    restarts_.add_time_compiling();
+    repetition.process = process_;
     progress_.finished(repetition.status);
     // Time lost to a hang or in a queue is not taken from the other cases.
     const auto queued = std::chrono::duration_cast<Clock::duration>(link_.take_time_lost());
@@ -203,10 +226,11 @@ class TargetBench {
   const CampaignOptions& options_;
   ProgressView& progress_;
 
-  RunnerRestarts restarts_{link_, options_.runner};
   std::mt19937_64 random_{seed_};
   Seconds time_ = options_.time.value_or(default_time);
   Clock::time_point began_ = Clock::now();
+  std::uint32_t process_ = 0;  // counts the restarts
+  Seconds start_time_{0};      // of the last runner, with its warm-up
   std::uint32_t highest_mhz_ = 0;
   bool is_timing_ = false;
   bool complete_ = true;

@@ -106,7 +106,6 @@ Repetition TargetLink::measure(const Case& source, const TimingBudget& budget) {
   if (runner() == nullptr) return {.status = failure_.status, .reason = failure_.reason};
   protocol::Measured measured = runner_->measure(source, budget);
   add_libraries(measured.new_libraries);
-  time_compiling_ += Seconds(std::max(measured.compile_seconds, 0.0));
   const std::optional<std::string> missing = missing_library();
   if (!missing || measured.repetition.status != Status::ran) return std::move(measured.repetition);
   return {.status = Status::error, .reason = *missing};

@@ -75,6 +75,18 @@ Measure measure_for(const std::vector<Cost*>& group) {
   return !device_tells && all_have_latency ? Measure::latency : Measure::device;
 }
 
+// A case with further repetitions had those in processes that the other case did not run in. The first ten are never
+// further ones, so they all count, even if the other case lost some of its own to a low clock.
+Difference difference_in_shared_turns(const Figure& figure, const Figure& reference) {
+  const std::size_t shared =
+      std::max<std::size_t>(std::min(figure.medians_ns.size(), reference.medians_ns.size()), default_repetitions);
+  const auto first_of = [&](std::vector<double> medians) {
+    medians.resize(std::min(medians.size(), shared));
+    return medians;
+  };
+  return difference(first_of(figure.medians_ns), first_of(reference.medians_ns));
+}
+
 void rank_group(const std::vector<Cost*>& group) {
   const Measure by = measure_for(group);
   std::vector<std::pair<Cost*, const Figure*>> ranked;
@@ -89,7 +101,7 @@ void rank_group(const std::vector<Cost*>& group) {
   for (const auto& [cost, figure] : ranked) {
     Rank rank{.by = by, .place = ++place, .of = ranked.size(), .reference = reference->case_name};
     if (guaranteed != ranked.end()) rank.cheapest_guaranteed = reference->case_name;
-    if (cost != reference) rank.over_reference = difference(figure->medians_ns, its_figure->medians_ns);
+    if (cost != reference) rank.over_reference = difference_in_shared_turns(*figure, *its_figure);
     cost->rank = std::move(rank);
   }
 }

@@ -85,7 +85,6 @@ void list_body(Is<Finished> auto& finished, const auto& field) {
 void list_body(Is<Measured> auto& measured, const auto& field) {
   field("repetition", measured.repetition);
   field("new_libraries", measured.new_libraries);
-  field("compile_seconds", measured.compile_seconds);
 }
 
 ordered_json write(const Listings& reply) {

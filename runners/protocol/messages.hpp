@@ -67,7 +67,6 @@ struct Finished {
 struct Measured {
   Repetition repetition;
   std::vector<LibraryHash> new_libraries;
-  double compile_seconds = 0;
 };
 
 struct Listings {

@@ -175,11 +175,9 @@ class Server {
   }
 
   Answer answer(const protocol::Measure& measure) {
-    const double compiled_before = CompileTimer::seconds_so_far();
     Repetition repetition = service_.measure(case_of(measure.test).litmus(), measure.budget);
     repetition.reason = anonymise(repetition.reason);
-    return protocol::Measured{std::move(repetition), libraries_.take_new(),
-                              CompileTimer::seconds_so_far() - compiled_before};
+    return protocol::Measured{std::move(repetition), libraries_.take_new()};
   }
 
   Answer answer(const protocol::Emit& emit) {

@@ -37,8 +37,11 @@ TEST_F(Bench, DropsTheWarmUpAndInterleavesTheRest) {
   EXPECT_THAT(dearer["rank"]["over_reference"]["ns"].get<double>(), testing::DoubleNear(1000, 3));
 
   const std::vector<std::string> order = box.logged("cpu", "measure");
-  ASSERT_EQ(order.size(), 42);
+  ASSERT_EQ(order.size(), 50);
   for (std::size_t turn = 0; turn < order.size(); turn += 2) EXPECT_NE(order[turn], order[turn + 1]) << turn;
+  // Each of five processes allocates in the same order.
+  EXPECT_THAT(box.logged("cpu", "warm_up"), testing::ElementsAre("ns2000", "ns1000", "ns2000", "ns1000", "ns2000",
+                                                                 "ns1000", "ns2000", "ns1000", "ns2000", "ns1000"));
 }
 
 // The double's samples vary by 3 ns: little of 2,000, and much of 10.

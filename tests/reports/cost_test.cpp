@@ -81,6 +81,15 @@ TEST(Figures, HaveAnIntervalNoNarrowerThanThatOfTheProcesses) {
   EXPECT_FALSE(has_uncertain_median(repetitions));
 }
 
+TEST(Ranking, ComparesOnlyTheTurnsThatBothCasesHad) {
+  Cost repeated = costing("repeated", 1000, Contract::allowed);
+  repeated.device.value().medians_ns.resize(60, 1100);
+  const Report report = ranked({costing("reference", 1000, Contract::forbidden), repeated});
+  const Difference over = report.costs[1].rank.value().over_reference.value();
+  EXPECT_EQ(over.ns, 0);
+  EXPECT_FALSE(over.is_significant());
+}
+
 TEST(Ranking, KeepsSizesAndTargetsApartAndLeavesOutWhatFailed) {
   std::vector<Cost> costs = {costing("a", 1000, Contract::allowed), costing("b", 2000, Contract::forbidden, 128),
                              costing("c", 2000, Contract::forbidden), costing("d", 500, Contract::forbidden)};
