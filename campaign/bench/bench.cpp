@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <set>
 
 #include "apis/apis.hpp"
 #include "campaign/scheduling/progress_view.hpp"
@@ -34,7 +35,23 @@ struct TimedCase {
   std::uint32_t most_rounds = max_depth;
   std::uint64_t runs_so_far = 0;
   std::vector<Repetition> repetitions;
+
+  [[nodiscard]] bool needs_further_repetitions() const {
+    return cost.status == Status::ran && repetitions.size() < most_repetitions && has_uncertain_median(repetitions);
+  }
 };
+
+// What else a process has run can shift a cost: on CUDA, a host's wait was a tenth cheaper where only a few graphs had
+// run. To warm up with every case would leave time for too few processes, so these stand for the rest.
+std::vector<TimedCase*> uncertain_and_first_of_each_test(const std::vector<TimedCase*>& cases) {
+  std::set<std::string> tests;
+  std::vector<TimedCase*> chosen;
+  for (TimedCase* timed : cases) {
+    const bool is_first = tests.insert(timed->cost.test).second;
+    if (is_first || timed->needs_further_repetitions()) chosen.push_back(timed);
+  }
+  return chosen;
+}
 
 TimedCase prepare(const AnyCase& any, const Target& target, const CampaignOptions& options) {
   TimedCase timed{std::get_if<Case>(&any), blank_cost(any, target.id)};
@@ -160,15 +177,13 @@ class TargetBench {
   // The cases with an uncertain median take turns until none is left, or only `unused` of the time is. A runner is
   // replaced once it has measured for as long as it took to start.
   void repeat_uncertain(std::vector<TimedCase*> cases, Seconds share, Seconds unused) {
+    const std::vector<TimedCase*> to_warm_up = uncertain_and_first_of_each_test(cases);
     Clock::time_point replace_at = Clock::now();
     while (true) {
-      std::erase_if(cases, [](const TimedCase* timed) {
-        return timed->cost.status != Status::ran || timed->repetitions.size() >= most_repetitions ||
-               !has_uncertain_median(timed->repetitions);
-      });
+      std::erase_if(cases, [](const TimedCase* timed) { return !timed->needs_further_repetitions(); });
       if (cases.empty() || !complete_) return;
       if (Clock::now() >= replace_at && restarts_within(time_left() - unused) >= 2) {
-        restart_runner(cases, /*times_steps=*/false);
+        restart_runner(to_warm_up, /*times_steps=*/false);
         replace_at = from_now(start_time_);
       }
       std::ranges::shuffle(cases, random_);
