@@ -1,9 +1,7 @@
 #include "campaign/bench/bench.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <random>
-#include <set>
 
 #include "apis/apis.hpp"
 #include "campaign/scheduling/progress_view.hpp"
@@ -26,8 +24,8 @@ constexpr std::uint32_t most_processes = 5;
 constexpr double most_for_restarts = 0.25;
 // Unless their number is given, a case with an uncertain median gets further repetitions, in this share of the time.
 constexpr double further_share = 0.3;
-constexpr Seconds least_further_time{1};
-constexpr std::size_t most_repetitions = 100;
+constexpr Seconds least_further_time{0.25};  // in each process
+constexpr std::uint32_t most_repetitions = 100;
 
 struct TimedCase {
   const Case* source = nullptr;
@@ -35,23 +33,7 @@ struct TimedCase {
   std::uint32_t most_rounds = max_depth;
   std::uint64_t runs_so_far = 0;
   std::vector<Repetition> repetitions;
-
-  [[nodiscard]] bool needs_further_repetitions() const {
-    return cost.status == Status::ran && repetitions.size() < most_repetitions && has_uncertain_median(repetitions);
-  }
 };
-
-// What else a process has run can shift a cost: on CUDA, a host's wait was a tenth cheaper where only a few graphs had
-// run. To warm up with every case would leave time for too few processes, so these stand for the rest.
-std::vector<TimedCase*> uncertain_and_first_of_each_test(const std::vector<TimedCase*>& cases) {
-  std::set<std::string> tests;
-  std::vector<TimedCase*> chosen;
-  for (TimedCase* timed : cases) {
-    const bool is_first = tests.insert(timed->cost.test).second;
-    if (is_first || timed->needs_further_repetitions()) chosen.push_back(timed);
-  }
-  return chosen;
-}
 
 TimedCase prepare(const AnyCase& any, const Target& target, const CampaignOptions& options) {
   TimedCase timed{std::get_if<Case>(&any), blank_cost(any, target.id)};
@@ -96,22 +78,13 @@ class TargetBench {
     for (TimedCase& timed : timed_cases) {
       if (is_running(timed)) running.push_back(&timed);
     }
-    const Clock::time_point start = Clock::now();
-    warm_up(running, /*times_steps=*/true);
-    start_time_ = Clock::now() - start;
+    warm_up(running);
     const auto refused = std::erase_if(running, [&](const TimedCase* timed) { return !is_running(*timed); });
     for (std::size_t skipped = 0; skipped < refused * repetitions; ++skipped) progress_.finished(Status::unsupported);
     // Judging and compiling are charged a part of the time at most, and the rest comes on top.
     began_ = std::max(began_, from_now(-time_ * TimeBudget::most_for_overhead));
     is_timing_ = true;
-    const Seconds available = time_left();
-    const Seconds usual =
-        repeat_all(running, repetitions, options_.repetitions ? Seconds(0) : available * further_share);
-    if (!options_.repetitions) {
-      // A bench of a few cases leaves most of its time unused, and should stay short.
-      const Seconds spent = available - time_left();
-      repeat_uncertain(running, usual, std::max(time_left() - std::max(spent, least_further_time), Seconds(0)));
-    }
+    if (!running.empty()) repeat_in_processes(running, repetitions);
 
     for (TimedCase& timed : timed_cases) {
       if (is_running(timed) && timed.repetitions.empty()) {
@@ -130,63 +103,69 @@ class TargetBench {
   [[nodiscard]] Seconds time_left() const { return time_ - (Clock::now() - began_); }
 
   // A first repetition compiles the kernels, finds what the device refuses, and lets the clocks rise. Its samples are
-  // dropped. It also allocates the memory that the later ones reuse. Where that lands can shift a cost by several
-  // percent, so each process takes the cases in the same order.
-  void warm_up(const std::vector<TimedCase*>& cases, bool times_steps) {
-    for (TimedCase* timed : cases) repeat(*timed, Seconds(0), times_steps);
-  }
-
-  // A cost can be alike in all repetitions of one process, and far from that in the next.
-  void restart_runner(const std::vector<TimedCase*>& cases, bool times_steps) {
+  // dropped. What a process has run, and in which order it allocated, can shift a cost by a fifth. So each process
+  // warms up with all cases, in the same order.
+  void warm_up(const std::vector<TimedCase*>& cases) {
     const Clock::time_point start = Clock::now();
-    link_.close();
-    ++process_;
-    for (std::size_t nth = 0; nth < cases.size(); ++nth) progress_.add_case();
-    warm_up(cases, times_steps);
+    for (TimedCase* timed : cases) repeat(*timed, Seconds(0), /*times_steps=*/true);
     start_time_ = Clock::now() - start;
   }
 
-  // How many restarts fit into that time. Behind a launcher each could wait in a scheduler's queue, and land on
-  // another node, so there are none.
-  [[nodiscard]] double restarts_within(Seconds time) const {
-    return options_.runner.launcher.empty() ? std::floor(time / std::max(start_time_, Seconds(1e-6))) : 0;
+  // A cost can be alike in all repetitions of one process, and far from that in the next.
+  void repeat_in_processes(const std::vector<TimedCase*>& cases, std::uint32_t repetitions) {
+    const std::uint32_t processes = std::min(affordable_processes(), repetitions);
+    for (process_ = 0; process_ < processes && complete_; ++process_) {
+      if (process_ > 0) {
+        link_.close();
+        for (std::size_t nth = 0; nth < cases.size(); ++nth) progress_.add_case();
+        warm_up(cases);
+      }
+      const std::uint32_t processes_left = processes - process_;
+      const std::uint32_t turns = (repetitions + processes_left - 1) / processes_left;
+      const Seconds own = (time_left() - start_time_ * (processes_left - 1)) * turns / repetitions;
+      repetitions -= turns;
+
+      const Seconds reserved = options_.repetitions ? Seconds(0) : own * further_share;
+      const Seconds before = time_left();
+      take_turns(cases, turns, before - own + reserved);
+      if (options_.repetitions) continue;
+      // A bench of a few cases leaves most of its time unused, and should stay short.
+      const Seconds further = std::max(before - time_left(), least_further_time);
+      repeat_uncertain(cases, most_repetitions / processes,
+                       (own - reserved) / static_cast<double>(cases.size() * turns),
+                       std::max(time_left() - further, before - own));
+    }
+  }
+
+  // Behind a launcher each start could wait in a scheduler's queue, and land on another node.
+  [[nodiscard]] std::uint32_t affordable_processes() const {
+    if (!options_.runner.launcher.empty()) return 1;
+    const double restarts = time_ * most_for_restarts / std::max(start_time_, Seconds(1e-6));
+    return static_cast<std::uint32_t>(std::min<double>(1 + restarts, most_processes));
   }
 
   // In each turn every case has one repetition, so that neither drift in the machine nor a slow process favours any.
-  // Leaves `reserved` of the time, and returns a repetition's mean share of the rest.
-  Seconds repeat_all(const std::vector<TimedCase*>& cases, std::uint32_t turns, Seconds reserved) {
-    const auto processes = static_cast<std::uint32_t>(
-        std::min<double>(1 + restarts_within(time_ * most_for_restarts), std::min(most_processes, turns)));
-    const std::size_t all = cases.size() * turns;
-    std::size_t left = all;
-    Seconds mean_share{0};
-    std::vector<TimedCase*> order = cases;
-    for (std::uint32_t turn = 0; turn < turns && complete_; ++turn) {
-      if (std::uint64_t{turn} * processes / turns > process_) restart_runner(cases, /*times_steps=*/true);
-      const Seconds kept = reserved + start_time_ * (processes - 1 - process_);
+  // They share the time but for `unused`.
+  void take_turns(const std::vector<TimedCase*>& cases, std::uint32_t turns, Seconds unused) {
+    std::size_t left = cases.size() * turns;
+    for (std::uint32_t turn = 0; turn < turns; ++turn) {
+      std::vector<TimedCase*> order = cases;
       std::ranges::shuffle(order, random_);
-      for (TimedCase* timed : order) {
-        const Seconds share = (time_left() - kept) / static_cast<double>(left--);
-        mean_share += share / static_cast<double>(all);
-        sample(*timed, share, /*times_steps=*/true);
-      }
+      for (TimedCase* timed : order)
+        sample(*timed, (time_left() - unused) / static_cast<double>(left--), /*times_steps=*/true);
     }
-    return mean_share;
   }
 
-  // The cases with an uncertain median take turns until none is left, or only `unused` of the time is. A runner is
-  // replaced once it has measured for as long as it took to start.
-  void repeat_uncertain(std::vector<TimedCase*> cases, Seconds share, Seconds unused) {
-    const std::vector<TimedCase*> to_warm_up = uncertain_and_first_of_each_test(cases);
-    Clock::time_point replace_at = Clock::now();
-    while (true) {
-      std::erase_if(cases, [](const TimedCase* timed) { return !timed->needs_further_repetitions(); });
-      if (cases.empty() || !complete_) return;
-      if (Clock::now() >= replace_at && restarts_within(time_left() - unused) >= 2) {
-        restart_runner(to_warm_up, /*times_steps=*/false);
-        replace_at = from_now(start_time_);
-      }
-      std::ranges::shuffle(cases, random_);
+  // The cases with an uncertain median take turns until they have `most` repetitions in this process, or only `unused`
+  // of the time is left.
+  void repeat_uncertain(std::vector<TimedCase*> cases, std::uint32_t most, Seconds share, Seconds unused) {
+    while (!cases.empty()) {
+      std::erase_if(cases, [&](const TimedCase* timed) {
+        return timed->cost.status != Status::ran ||
+               std::ranges::count(timed->repetitions, process_, &Repetition::process) >= most ||
+               !has_uncertain_median(timed->repetitions);
+      });
+      std::ranges::shuffle(cases, further_random_);
       for (TimedCase* timed : cases) {
         if (!complete_ || time_left() <= unused) return;
         progress_.add_case();
@@ -242,9 +221,10 @@ class TargetBench {
   ProgressView& progress_;
 
   std::mt19937_64 random_{seed_};
+  std::mt19937_64 further_random_{~seed_};  // apart, since the number of its draws depends on what is measured
   Seconds time_ = options_.time.value_or(default_time);
   Clock::time_point began_ = Clock::now();
-  std::uint32_t process_ = 0;  // counts the restarts
+  std::uint32_t process_ = 0;  // the present one, from 0
   Seconds start_time_{0};      // of the last runner, with its warm-up
   std::uint32_t highest_mhz_ = 0;
   bool is_timing_ = false;

@@ -23,14 +23,14 @@ std::optional<Figure> figure_of(const std::vector<Repetition>& repetitions, cons
   std::optional<Estimate> overall = estimate_over(samples);
   if (!overall) return std::nullopt;
 
-  // The repetitions of one process may be alike, and then more of them narrow the interval with no right to.
-  std::vector<std::vector<double>> processes;
-  processes.reserve(medians_by_process.size());
-  for (auto& [process, medians] : medians_by_process) processes.push_back(std::move(medians));
-  const std::optional<Estimate> over_processes = estimate_over(processes);
-  if (over_processes && over_processes->low_ns && over_processes->high_ns && overall->low_ns && overall->high_ns) {
-    overall->low_ns = std::min(*overall->low_ns, *over_processes->low_ns);
-    overall->high_ns = std::max(*overall->high_ns, *over_processes->high_ns);
+  // The repetitions of one process may be alike, so that more of them would narrow the interval and prove nothing.
+  if (overall->low_ns && overall->high_ns) {
+    for (auto& [process, medians] : medians_by_process) {
+      // Of two middle values the nearer counts, so that one outlier in a process of two does not.
+      std::ranges::sort(medians);
+      overall->low_ns = std::min(*overall->low_ns, medians[medians.size() / 2]);
+      overall->high_ns = std::max(*overall->high_ns, medians[(medians.size() - 1) / 2]);
+    }
   }
   return Figure{*overall, medians_of(samples)};
 }
@@ -75,18 +75,6 @@ Measure measure_for(const std::vector<Cost*>& group) {
   return !device_tells && all_have_latency ? Measure::latency : Measure::device;
 }
 
-// A case with further repetitions had those in processes that the other case did not run in. The first ten are never
-// further ones, so they all count, even if the other case lost some of its own to a low clock.
-Difference difference_in_shared_turns(const Figure& figure, const Figure& reference) {
-  const std::size_t shared =
-      std::max<std::size_t>(std::min(figure.medians_ns.size(), reference.medians_ns.size()), default_repetitions);
-  const auto first_of = [&](std::vector<double> medians) {
-    medians.resize(std::min(medians.size(), shared));
-    return medians;
-  };
-  return difference(first_of(figure.medians_ns), first_of(reference.medians_ns));
-}
-
 void rank_group(const std::vector<Cost*>& group) {
   const Measure by = measure_for(group);
   std::vector<std::pair<Cost*, const Figure*>> ranked;
@@ -101,7 +89,7 @@ void rank_group(const std::vector<Cost*>& group) {
   for (const auto& [cost, figure] : ranked) {
     Rank rank{.by = by, .place = ++place, .of = ranked.size(), .reference = reference->case_name};
     if (guaranteed != ranked.end()) rank.cheapest_guaranteed = reference->case_name;
-    if (cost != reference) rank.over_reference = difference_in_shared_turns(*figure, *its_figure);
+    if (cost != reference) rank.over_reference = difference(figure->medians_ns, its_figure->medians_ns);
     cost->rank = std::move(rank);
   }
 }
@@ -148,7 +136,8 @@ bool has_uncertain_median(const std::vector<Repetition>& repetitions) {
   if (!figure) figure = figure_of(repetitions, &Repetition::latency_ns);
   if (!figure) return false;
   const Estimate& time = figure->estimate;
-  return time.low_ns && time.high_ns && *time.high_ns - *time.low_ns > widest_interval * std::abs(time.p50_ns);
+  const auto [least, most] = std::ranges::minmax(figure->medians_ns);
+  return time.high_ns.value_or(most) - time.low_ns.value_or(least) > widest_interval * std::abs(time.p50_ns);
 }
 
 void add_figures(Cost& cost, const std::vector<Repetition>& repetitions) {

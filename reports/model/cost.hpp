@@ -100,7 +100,8 @@ Cost blank_cost(const AnyCase& any, const std::string& target);
 // Drops the repetitions in which the driver had lowered the clock for idling, if that leaves a few.
 void drop_downclocked(std::vector<Repetition>& repetitions, std::uint32_t highest_mhz);
 
-// Whether the interval of the device time, or else of the latency, is wider than 4% of the median.
+// Whether the interval of the device time, or else of the latency, is wider than 4% of the median. While there
+// are too few repetitions for an interval, their range stands for it.
 bool has_uncertain_median(const std::vector<Repetition>& repetitions);
 
 // Works out the figures from repetitions that ran.

@@ -68,6 +68,19 @@ TEST(BenchInProcesses, OneThatIsSlowWidensTheIntervalAndLeavesTheMedian) {
   EXPECT_GE(device["high_ns"].get<double>(), 4000);
 }
 
+// From the second process on the median is uncertain, and each process has as many further repetitions as it may.
+TEST(BenchInProcesses, FurtherRepetitionsAreSpreadOverThemToo) {
+  Sandbox box;
+  box.add_double("cpu", "slow_in_its_first_process");
+  box.write_acts({"ns2000"});
+  ASSERT_EQ(box.fenceline({"bench", "acts.json"}).status, 0);
+  EXPECT_THAT(box.logged("cpu", "warm_up"), testing::SizeIs(5));
+  const json cost = box.report("fenceline-costs.json")["costs"][0];
+  EXPECT_THAT(cost["repetitions"].get<int>(), AllOf(Ge(11), Le(2 + 4 * 20)));
+  EXPECT_NEAR(cost["device"]["p50_ns"].get<double>(), 2000, 3);
+  EXPECT_GE(cost["device"]["high_ns"].get<double>(), 4000);
+}
+
 TEST(BenchInProcesses, BehindALauncherThereIsOne) {
   Sandbox box;
   box.add_double("cpu", "slow_in_its_first_process");

@@ -66,11 +66,11 @@ TEST(Ranking, NamesTheCheapestThatIsGuaranteedAndNotTheCheapest) {
                     HasSubstr("Cheapest guaranteed: t[by=safe]\n")));
 }
 
-// Five processes agree, and a sixth does not. It has too few of the repetitions to reach their own interval.
-TEST(Figures, HaveAnIntervalNoNarrowerThanThatOfTheProcesses) {
+// Four processes agree, and a fifth does not. It has too few of the repetitions to reach their own interval.
+TEST(Figures, HaveAnIntervalThatHoldsTheMedianOfEachProcess) {
   std::vector<Repetition> repetitions;
-  for (std::uint32_t nth = 0; nth < 60; ++nth)
-    repetitions.push_back({.device_ns = {nth < 50 ? 1000.0 : 1500.0}, .process = nth / 10});
+  for (std::uint32_t nth = 0; nth < 50; ++nth)
+    repetitions.push_back({.device_ns = {nth < 40 ? 1000.0 : 1500.0}, .process = nth / 10});
   Cost cost;
   add_figures(cost, repetitions);
   EXPECT_EQ(cost.device.value().estimate.p50_ns, 1000);
@@ -81,13 +81,17 @@ TEST(Figures, HaveAnIntervalNoNarrowerThanThatOfTheProcesses) {
   EXPECT_FALSE(has_uncertain_median(repetitions));
 }
 
-TEST(Ranking, ComparesOnlyTheTurnsThatBothCasesHad) {
-  Cost repeated = costing("repeated", 1000, Contract::allowed);
-  repeated.device.value().medians_ns.resize(60, 1100);
-  const Report report = ranked({costing("reference", 1000, Contract::forbidden), repeated});
-  const Difference over = report.costs[1].rank.value().over_reference.value();
-  EXPECT_EQ(over.ns, 0);
-  EXPECT_FALSE(over.is_significant());
+TEST(Figures, HaveAnIntervalThatOneOutlierDoesNotWiden) {
+  std::vector<Repetition> repetitions(10, {.device_ns = {1000}});
+  for (std::uint32_t nth = 0; nth < 10; ++nth) repetitions[nth].process = nth / 2;
+  repetitions.front().device_ns = {9000};
+  repetitions.back().device_ns = {1};
+  EXPECT_FALSE(has_uncertain_median(repetitions));
+}
+
+TEST(Figures, OfTooFewRepetitionsForAnIntervalAreUncertainByTheirRange) {
+  EXPECT_FALSE(has_uncertain_median({{.device_ns = {1000}}, {.device_ns = {1030}}}));
+  EXPECT_TRUE(has_uncertain_median({{.device_ns = {1000}}, {.device_ns = {1050}}}));
 }
 
 TEST(Ranking, KeepsSizesAndTargetsApartAndLeavesOutWhatFailed) {
