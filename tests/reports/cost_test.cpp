@@ -68,9 +68,9 @@ TEST(Ranking, NamesTheCheapestThatIsGuaranteedAndNotTheCheapest) {
 
 // Four processes agree, and a fifth does not. It has too few of the repetitions to reach their own interval.
 TEST(Figures, HaveAnIntervalThatHoldsTheMedianOfEachProcess) {
-  std::vector<Repetition> repetitions;
+  std::vector<Repetition> repetitions(50);
   for (std::uint32_t nth = 0; nth < 50; ++nth)
-    repetitions.push_back({.device_ns = {nth < 40 ? 1000.0 : 1500.0}, .process = nth / 10});
+    repetitions[nth] = {.device_ns = {nth < 40 ? 1000.0 : 1500.0}, .process = nth / 10};
   Cost cost;
   add_figures(cost, repetitions);
   EXPECT_EQ(cost.device.value().estimate.p50_ns, 1000);
