@@ -71,13 +71,12 @@ class TargetBench {
     }
     const auto is_running = [](const TimedCase& timed) { return timed.cost.status == Status::ran; };
     const std::uint32_t repetitions = options_.repetitions.value_or(default_repetitions);
-    progress_.begin_target(
-        target_, static_cast<std::size_t>(std::ranges::count_if(timed_cases, is_running)) * (repetitions + 1));
-
     std::vector<TimedCase*> running;
     for (TimedCase& timed : timed_cases) {
       if (is_running(timed)) running.push_back(&timed);
     }
+    progress_.begin_target(target_, running.size() * (repetitions + 1));
+
     warm_up(running);
     const auto refused = std::erase_if(running, [&](const TimedCase* timed) { return !is_running(*timed); });
     for (std::size_t skipped = 0; skipped < refused * repetitions; ++skipped) progress_.finished(Status::unsupported);
@@ -108,7 +107,7 @@ class TargetBench {
   void warm_up(const std::vector<TimedCase*>& cases) {
     const Clock::time_point start = Clock::now();
     for (TimedCase* timed : cases) repeat(*timed, Seconds(0), /*times_steps=*/true);
-    start_time_ = Clock::now() - start;
+    start_up_time_ = Clock::now() - start;
   }
 
   // A cost can be alike in all repetitions of one process, and far from that in the next.
@@ -122,25 +121,24 @@ class TargetBench {
       }
       const std::uint32_t processes_left = processes - process_;
       const std::uint32_t turns = (repetitions + processes_left - 1) / processes_left;
-      const Seconds own = (time_left() - start_time_ * (processes_left - 1)) * turns / repetitions;
+      const Seconds left_before = time_left();
+      const Seconds for_process = (left_before - start_up_time_ * (processes_left - 1)) * turns / repetitions;
+      const Seconds for_turns = options_.repetitions ? for_process : for_process * (1 - further_share);
       repetitions -= turns;
 
-      const Seconds reserved = options_.repetitions ? Seconds(0) : own * further_share;
-      const Seconds before = time_left();
-      take_turns(cases, turns, before - own + reserved);
+      take_turns(cases, turns, left_before - for_turns);
       if (options_.repetitions) continue;
       // A bench of a few cases leaves most of its time unused, and should stay short.
-      const Seconds further = std::max(before - time_left(), least_further_time);
-      repeat_uncertain(cases, most_repetitions / processes,
-                       (own - reserved) / static_cast<double>(cases.size() * turns),
-                       std::max(time_left() - further, before - own));
+      const Seconds for_further = std::max(left_before - time_left(), least_further_time);
+      repeat_uncertain(cases, most_repetitions / processes, for_turns / static_cast<double>(cases.size() * turns),
+                       std::max(time_left() - for_further, left_before - for_process));
     }
   }
 
   // Behind a launcher each start could wait in a scheduler's queue, and land on another node.
   [[nodiscard]] std::uint32_t affordable_processes() const {
     if (!options_.runner.launcher.empty()) return 1;
-    const double restarts = time_ * most_for_restarts / std::max(start_time_, Seconds(1e-6));
+    const double restarts = time_ * most_for_restarts / std::max(start_up_time_, Seconds(1e-6));
     return static_cast<std::uint32_t>(std::min<double>(1 + restarts, most_processes));
   }
 
@@ -225,7 +223,7 @@ class TargetBench {
   Seconds time_ = options_.time.value_or(default_time);
   Clock::time_point began_ = Clock::now();
   std::uint32_t process_ = 0;  // the present one, from 0
-  Seconds start_time_{0};      // of the last runner, with its warm-up
+  Seconds start_up_time_{0};   // how long the last runner took to start and warm up
   std::uint32_t highest_mhz_ = 0;
   bool is_timing_ = false;
   bool complete_ = true;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <fstream>
+#include <set>
 
 #include "tests/campaign/sandbox.hpp"
 
@@ -68,13 +69,15 @@ TEST(BenchInProcesses, OneThatIsSlowWidensTheIntervalAndLeavesTheMedian) {
   EXPECT_GE(device["high_ns"].get<double>(), 4000);
 }
 
-// From the second process on the median is uncertain, and each process has as many further repetitions as it may.
+// From the second process on the median is uncertain, so four processes have further repetitions.
 TEST(BenchInProcesses, FurtherRepetitionsAreSpreadOverThemToo) {
   Sandbox box;
   box.add_double("cpu", "slow_in_its_first_process");
   box.write_acts({"ns2000"});
   ASSERT_EQ(box.fenceline({"bench", "acts.json"}).status, 0);
   EXPECT_THAT(box.logged("cpu", "warm_up"), testing::SizeIs(5));
+  const std::vector<std::string> pids = box.logged("cpu", "further_in");
+  EXPECT_THAT(std::set(pids.begin(), pids.end()), testing::SizeIs(4));
   const json cost = box.report("fenceline-costs.json")["costs"][0];
   EXPECT_THAT(cost["repetitions"].get<int>(), AllOf(Ge(11), Le(2 + 4 * 20)));
   EXPECT_NEAR(cost["device"]["p50_ns"].get<double>(), 2000, 3);

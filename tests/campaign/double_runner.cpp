@@ -208,7 +208,10 @@ class Double : public Service {
     const double ns = (act.starts_with("ns") ? std::stod(act.substr(2)) : 1) + 1000 * fences;
     if (mode_ == "slow_in_its_first_process") is_slow_ |= std::filesystem::create_directory(link_ + ".slow");
     if (is_warm_up) log("warm_up " + act);
-    if (!is_warm_up && !budget.times_steps) log("without_steps " + act);
+    if (!budget.times_steps) {
+      log("without_steps " + act);
+      log(fmt::format("further_in {}", ::getpid()));
+    }
     const double sample = is_warm_up ? 1e9 : (is_slow_ ? 2 * ns : ns) + static_cast<double>(budget.seed % 4);
     return {.rounds = 8, .device_ns = {sample}, .enqueue_ns = {2 * sample}, .latency_ns = {3 * sample}};
   }

@@ -58,7 +58,7 @@ Repetition measure(DeviceContext& device_context, const Plan& plan, const Timing
                                     .limit_seconds = seconds + seconds_to_compile,
                                     .most_rounds = budget.most_rounds,
                                     .batch_us = 600,
-                                    .steps = budget.times_steps,
+                                    .times_steps = budget.times_steps,
                                     .seed = budget.seed});
   if (result.status == Status::ran && result.device_ns.empty() && latency_ns.empty())
     throw Unsupported(result.no_device);

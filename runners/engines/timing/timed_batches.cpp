@@ -46,7 +46,7 @@ class Comparisons {
       --left_;
     }
     for (const std::size_t step : order) {
-      if (!budget_.steps || seconds_since(start_) > budget_.limit_seconds) return;
+      if (!budget_.times_steps || seconds_since(start_) > budget_.limit_seconds) return;
       time_step(omissions[step], result.steps[step]);
       --left_;
     }

@@ -17,7 +17,7 @@ struct TimedBatchBudget {
   std::uint32_t most_rounds = 1;  // in a timed batch
   double batch_us = 0;
   bool whole_round = true;  // whether to time the round as well as its steps
-  bool steps = true;        // if not, their shares of the time are left unused
+  bool times_steps = true;  // if not, their shares of the time are left unused
   std::uint64_t seed = 0;
 };
 

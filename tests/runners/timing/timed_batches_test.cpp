@@ -127,8 +127,9 @@ class TimedBatches : public testing::Test {
 
 TEST_F(TimedBatches, TimeTheRoundAloneIfAsked) {
   const Sketch sketch{.q = steps(barrier, signal_flag), .cpu = await_flag};
-  const Repetition found = time_batches(device_context, lower(sketch.parsed(), Api::cpu),
-                                        {.limit_seconds = 1e6, .most_rounds = 64, .batch_us = 1e6, .steps = false});
+  const Repetition found =
+      time_batches(device_context, lower(sketch.parsed(), Api::cpu),
+                   {.limit_seconds = 1e6, .most_rounds = 64, .batch_us = 1e6, .times_steps = false});
   EXPECT_THAT(found.device_ns, all_are(900));
   EXPECT_THAT(found.steps, AllOf(testing::SizeIs(2), Each(testing::Field(&StepSamples::device_ns, IsEmpty()))));
 }
