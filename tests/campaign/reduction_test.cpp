@@ -129,6 +129,22 @@ TEST(Reduce, DoesNotSlipIntoAnotherFault) {
   EXPECT_EQ(largest_payload(reduced.source), 1000);
 }
 
+TEST(Reduce, TriesOnlyOnceACaseAtWhichTheRunnerBreaksDown) {
+  const Case original = parse_test(hand_off, "t").cases.at(0).litmus();
+  std::map<std::string, int> failures;
+  const auto run = [&](const Case& source, const Budget&) {
+    if (largest_payload(source) >= 1000)
+      return Observation{.counts = always(source), .trials = {{.counts = always(source)}}};
+    ++failures[case_sha256(source)];
+    return Observation{.status = Status::crashed};
+  };
+  const Reduction reduced = reduce_case(original, Shrinker(original, built_in_rulebook(Api::cpu)), {},
+                                        {run, [](const std::string&, const Observation&) {}});
+  EXPECT_EQ(largest_payload(reduced.source), 1000);
+  EXPECT_EQ(reduced.failed, failures.size());
+  EXPECT_THAT(failures, testing::AllOf(testing::Not(testing::IsEmpty()), testing::Each(testing::Pair(testing::_, 1))));
+}
+
 TEST(Reduce, StopsWhereHitsBecomeRare) {
   const auto smallest = [](std::uint64_t hits_at_first) {
     const auto device = [&](const Case& source) {
