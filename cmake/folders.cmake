@@ -47,6 +47,20 @@ function(fenceline_uses folder result)
   set(${result} ${libraries} PARENT_SCOPE)
 endfunction()
 
+# fenceline_objects_below(FOLDER RESULT) lists the object files of all the folders that FOLDER may include, lowest first.
+function(fenceline_objects_below folder result)
+  get_property(declared GLOBAL PROPERTY FENCELINE_FOLDERS)
+  get_property(below GLOBAL PROPERTY FENCELINE_MAY_INCLUDE_${folder})
+  set(objects "")
+  foreach(each IN LISTS declared)
+    get_property(library GLOBAL PROPERTY FENCELINE_TARGET_OF_${each})
+    if(library AND each IN_LIST below)
+      list(APPEND objects "$<$<STREQUAL:$<TARGET_PROPERTY:${library},TYPE>,STATIC_LIBRARY>:$<TARGET_OBJECTS:${library}>>")
+    endif()
+  endforeach()
+  set(${result} ${objects} PARENT_SCOPE)
+endfunction()
+
 # fenceline_may_include(FOLDER OTHER...) allows includes without linking. It is for files that FOLDER's library leaves out,
 # such as a program's main file, or one that is built only where some SDK is installed.
 function(fenceline_may_include folder)
