@@ -115,7 +115,7 @@ class Reducer {
     if (!budget.replay.empty()) {
       budget.seconds = budget_.seconds * brief_share;
       Observation seen = runner_.run(source, budget);
-      // A failure costs a new runner, and would only come again.
+      // A failure costs a new runner, and is likely to come again.
       if (hits_of(seen.counts) >= enough_hits_ || is_failure(seen.status) || runner_.should_stop()) return seen;
       budget.seconds = budget_.seconds * (1 - brief_share);
       budget.replay.clear();
