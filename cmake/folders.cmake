@@ -47,7 +47,8 @@ function(fenceline_uses folder result)
   set(${result} ${libraries} PARENT_SCOPE)
 endfunction()
 
-# fenceline_objects_below(FOLDER RESULT) lists the object files of all the folders that FOLDER may include, lowest first.
+# fenceline_objects_below(FOLDER RESULT) lists the object files of all the folders that FOLDER may include, in the order
+# in which they were declared.
 function(fenceline_objects_below folder result)
   get_property(declared GLOBAL PROPERTY FENCELINE_FOLDERS)
   get_property(below GLOBAL PROPERTY FENCELINE_MAY_INCLUDE_${folder})
@@ -55,6 +56,7 @@ function(fenceline_objects_below folder result)
   foreach(each IN LISTS declared)
     get_property(library GLOBAL PROPERTY FENCELINE_TARGET_OF_${each})
     if(library AND each IN_LIST below)
+      # A folder that has only headers has no object files.
       list(APPEND objects "$<$<STREQUAL:$<TARGET_PROPERTY:${library},TYPE>,STATIC_LIBRARY>:$<TARGET_OBJECTS:${library}>>")
     endif()
   endforeach()
